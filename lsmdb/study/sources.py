@@ -1,0 +1,70 @@
+"""The parts of a study file that name a file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
+
+
+class Section(BaseModel):
+    """A table of the study file. Unknown keys are errors."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        coerce_numbers_to_str=True,
+        populate_by_name=True,
+    )
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _anchor(paths: list[Path], info: ValidationInfo) -> list[Path]:
+    folder = (info.context or {}).get("folder", Path())
+    return [folder / path.expanduser() for path in paths]
+
+
+Paths = Annotated[list[Path], BeforeValidator(_as_list), AfterValidator(_anchor)]
+
+
+class Source(Section):
+    """A file, or a raster's tiles. What is set here overrules what the file says."""
+
+    path: Paths = Field(min_length=1)
+    crs: str | None = None
+    nodata: float | None = None
+    encoding: str | None = None
+    layer: str | None = None  # of a GeoPackage or geodatabase; the sheet of a workbook
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, value: Any) -> Any:
+        """Take a bare path, and a table in place of the path."""
+        if isinstance(value, str | Path | list):
+            return {"path": value}
+        if isinstance(value, dict) and isinstance(value.get("path"), dict):
+            return {key: item for key, item in value.items() if key != "path"} | value["path"]
+        return value
+
+
+class InventorySource(Source):
+    """A file of landslides. Each other setting names one of its columns."""
+
+    id: str | None = None
+    x: str | None = None
+    y: str | None = None
+    date: str | None = None  # when it happened
+    after: str | None = None  # it happened no earlier than this
+    observed: str | None = None  # it happened no later than this
+    day_first: bool | None = None  # for dates such as 07/06/2008, where no row settles it
