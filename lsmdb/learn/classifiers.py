@@ -1,0 +1,375 @@
+"""`glm` and `gam` behind scikit-learn's classifier interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from lsmdb.errors import InputError, suggest
+from lsmdb.learn.blocks import Block, CurveBlock, FactorBlock, LineBlock
+from lsmdb.learn.columns import (
+    Classes,
+    Column,
+    decode_classes,
+    holds_classes,
+    label_of,
+    read_classes,
+    read_numbers,
+    require_columns,
+)
+from lsmdb.learn.fitting import Estimate, fit_blocks
+from lsmdb.learn.model import AdditiveModel
+from lsmdb.learn.terms import Factor, Line
+
+_FORMAT = 1
+# More classes than this mean that an identifier or a measurement was taken for a factor.
+_MAX_CLASSES = 1000
+
+
+class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A logistic model with one term for each predictor.
+
+    Category, string and boolean columns of a frame are factors. The columns of an array are
+    numbers, named x0, x1, … The greater of the two values in `y` marks a landslide.
+
+    Attributes after `fit`: `model_`, `predictors_`, `classes_`, `n_iter_`, and `notes_`, sentences
+    on whatever the data left uncertain.
+    """
+
+    name: ClassVar[str]
+    _shrinks_classes: ClassVar[bool]
+    reference: Mapping[str, Any] | None
+    min_class_samples: int
+    warm_start: bool
+
+    @abstractmethod
+    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
+        """The block for a numeric predictor."""
+
+    def _fixed_smoothing(self) -> dict[str, float]:
+        return {}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn scaling, knots, smoothing and effects from these rows alone."""
+        vars(self).pop("model_", None)
+        frame = self._frame(X, reset=True)
+        self.predictors_: list[str] = list(frame.columns)
+        is_landslide = self._outcome(y, len(frame))
+        factors = [name for name, series in frame.items() if holds_classes(series)]
+        self._check_settings(factors)
+
+        blocks: dict[str, Block] = {}
+        self.notes_: list[str] = []
+        for name, column in self._columns(frame, factors).items():
+            if isinstance(column, Classes):
+                blocks[name] = self._factor_block(name, column, is_landslide)
+                is_constant = not len(blocks[name].design)
+            else:
+                distinct = np.unique(column)
+                is_constant = bool(distinct[-1] - distinct[0] <= 1e-13 * abs(distinct[0]))
+                if not is_constant:
+                    blocks[name] = self._number_block(column, distinct)
+            if is_constant:
+                self.notes_.append(f"'{name}' is constant in the sample, and has no effect.")
+
+        start = getattr(self, "_estimates", {}) if self.warm_start else {}
+        fit = fit_blocks(blocks, is_landslide, self._fixed_smoothing(), start)
+        self._estimates: dict[str, Estimate] = fit.estimates
+        self.model_, self.n_iter_ = fit.model, fit.iterations
+        self.notes_ += fit.notes
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One minus the score, and the score. A frame's columns are matched by name."""
+        factors = self._factors()
+        frame = self._frame(X, reset=False)
+        scores = self.model_.scores(self._columns(frame, factors), len(frame))
+        return np.stack([1 - scores, scores]).T
+
+    def predict(self, X: Any) -> np.ndarray:
+        is_landslide = self.predict_proba(X)[:, 1] > 0.5
+        return self.classes_[is_landslide.astype(int)]
+
+    def score_grid(
+        self, columns: Mapping[str, np.ndarray], labels: Mapping[str, Mapping[int, str]]
+    ) -> np.ndarray:
+        """Float32 scores for grids of one shape; NaN wherever a predictor has no finite value.
+
+        A factor's grid holds integer codes, and `labels[name]` gives each code's class.
+        """
+        factors = self._factors()
+        require_columns(self.predictors_, columns)
+        if unlabelled := [name for name in factors if name not in labels]:
+            raise InputError(f"The codes of these factors need labels: {', '.join(unlabelled)}.")
+        grids = {name: np.asarray(columns[name]) for name in self.predictors_}
+        shapes = {name: grid.shape for name, grid in grids.items()}
+        if len(set(shapes.values())) > 1:
+            raise InputError(f"The predictors' grids must have one shape, but have {shapes}.")
+        known = np.logical_and.reduce([np.isfinite(grid) for grid in grids.values()])
+        cells = {
+            name: decode_classes(grid[known], labels[name]) if name in factors else grid[known]
+            for name, grid in grids.items()
+        }
+        scores = np.full(known.shape, np.nan, dtype=np.float32)
+        scores[known] = self.model_.scores(cells, int(np.count_nonzero(known)))
+        return scores
+
+    def effects(self) -> pd.DataFrame:
+        """Each predictor's effect in logits, with its 95 % interval.
+
+        A curve has a row for each `value`, and averages zero over the sample. A factor has a row
+        for each `label`, with `samples`, `landslides` and `lacks_evidence`, and is zero at its
+        reference class.
+        """
+        check_is_fitted(self)
+        return self.model_.effects()
+
+    def lacking_evidence(self, name: str, labels: Iterable[str]) -> list[str]:
+        """Those of a factor's `labels` that had too few samples in training, or none."""
+        factors = self._factors()
+        _require_among([name], factors, "factor")
+        factor = factors[name]
+        lacks = dict(zip(factor.labels, factor.lacks_evidence, strict=True))
+        return [label for label in labels if lacks.get(label_of(label), True)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fitted model as JSON data, for `lsmdb.learn.from_dict`."""
+        check_is_fitted(self)
+        return {
+            "format": _FORMAT,
+            "learner": self.name,
+            "params": _plain(self.get_params()),
+            "predictors": list(self.predictors_),
+            "has_names": hasattr(self, "feature_names_in_"),
+            "classes": self.classes_.tolist(),
+            "notes": list(self.notes_),
+            **self.model_.to_dict(),
+        }
+
+    def restore(self, stored: Mapping[str, Any]) -> Self:
+        """Take on the fitted state that `to_dict` gave."""
+        if stored["format"] != _FORMAT:
+            raise InputError("The model was stored by another version of lsmdb. Fit it again.")
+        self.predictors_, self.notes_ = list(stored["predictors"]), list(stored["notes"])
+        self.n_features_in_ = len(self.predictors_)
+        if stored["has_names"]:
+            self.feature_names_in_ = np.array(self.predictors_, dtype=object)
+        self.classes_ = np.array(stored["classes"])
+        self.model_ = AdditiveModel.from_dict(stored)
+        return self
+
+    def _factors(self) -> dict[str, Factor]:
+        check_is_fitted(self)
+        return {name: term for name, term in self.model_.terms.items() if isinstance(term, Factor)}
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """`X` with the predictors' names. Without names of its own, it is read by position."""
+        is_frame = isinstance(X, pd.DataFrame)
+        has_names = is_frame and all(isinstance(name, str) for name in X.columns)
+        if has_names and X.columns.has_duplicates:
+            raise InputError(f"Predictor '{X.columns[X.columns.duplicated()][0]}' is given twice.")
+        if is_frame and reset and X.empty:
+            raise InputError(f"A model needs samples and predictors, but X has shape {X.shape}.")
+        if has_names and not reset and hasattr(self, "feature_names_in_"):
+            require_columns(self.predictors_, X.columns)
+            return X
+        X = validate_data(self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite=False)
+        if has_names and reset:
+            return X
+        names = [f"x{index}" for index in range(X.shape[1])] if reset else self.predictors_
+        return pd.DataFrame(X, copy=False).set_axis(names, axis=1)
+
+    def _columns(self, frame: pd.DataFrame, factors: Iterable[str]) -> dict[str, Column]:
+        return {
+            name: (read_classes if name in factors else read_numbers)(name, frame[name])
+            for name in self.predictors_
+        }
+
+    def _outcome(self, y: Any, rows: int) -> np.ndarray:
+        y = column_or_1d(y, warn=True)
+        if len(y) != rows:
+            raise InputError(f"X has {rows} rows, but y has {len(y)}.")
+        if y.dtype != bool:
+            if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
+                raise InputError("y is missing (NaN) or infinite in some rows. Drop those rows.")
+            check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) == 1:
+            raise InputError("y holds one class only. A model needs both landslides and absences.")
+        if len(self.classes_) > 2:
+            raise InputError(
+                f"Only binary classification is supported. y holds {len(self.classes_)} classes; "
+                "give one value for landslides and one for absences."
+            )
+        return y == self.classes_[1]
+
+    def _check_settings(self, factors: list[str]) -> None:
+        _require_integer("min_class_samples", self.min_class_samples, least=0)
+        if not isinstance(self.reference, Mapping | None):
+            raise InputError("reference must map factors to classes, as in {'geology': 'granite'}.")
+        _require_among(self.reference or {}, factors, "factor")
+
+    def _factor_block(self, name: str, classes: Classes, is_landslide: np.ndarray) -> FactorBlock:
+        if (count := np.count_nonzero(np.bincount(classes.codes))) > _MAX_CLASSES:
+            raise InputError(
+                f"Factor '{name}' has {count} classes, and at most {_MAX_CLASSES} can be fitted. "
+                "Merge some, or give it as numbers."
+            )
+        reference = None
+        if self.reference and name in self.reference:
+            reference = label_of(self.reference[name])
+            _require_among([reference], classes.labels, f"'{name}' class")
+        block = FactorBlock(
+            classes,
+            is_landslide,
+            shrink=self._shrinks_classes,
+            reference=reference,
+            min_samples=self.min_class_samples,
+        )
+        if reference is not None and reference not in block.labels:
+            self.notes_.append(
+                f"The reference class '{reference}' of '{name}' has no sample, so "
+                f"'{block.labels[block.reference]}' takes its place."
+            )
+        return block
+
+
+class GLM(AdditiveClassifier):
+    """Logistic regression, unpenalised unless the data leave a coefficient undetermined.
+
+    Parameters
+    ----------
+    reference : for any factor, the class whose effect is zero; by default its commonest.
+    min_class_samples : a class with fewer samples lacks evidence.
+    warm_start : begin at the last fit's solution.
+    """
+
+    name = "glm"
+    _shrinks_classes = False
+
+    def __init__(
+        self,
+        *,
+        reference: Mapping[str, Any] | None = None,
+        min_class_samples: int = 10,
+        warm_start: bool = False,
+    ) -> None:
+        self.reference = reference
+        self.min_class_samples = min_class_samples
+        self.warm_start = warm_start
+
+    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
+        return LineBlock(values, distinct)
+
+    def coefficients(self) -> pd.Series:
+        """Logits per unit of each number, and for each `factor[class]` but the reference."""
+        check_is_fitted(self)
+        coefficients = {}
+        for name in self.predictors_:
+            term = self.model_.terms.get(name)
+            if isinstance(term, Factor):
+                for label, effect in zip(term.labels, term.effects, strict=True):
+                    if label != term.reference:
+                        coefficients[f"{name}[{label}]"] = effect
+            else:
+                coefficients[name] = term.slope if isinstance(term, Line) else 0.0
+        return pd.Series(coefficients, dtype=float)
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """`coefficients()` in scikit-learn's shape."""
+        return self.coefficients().to_numpy()[None]
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The logit with every number at zero and every factor at its reference class."""
+        check_is_fitted(self)
+        lines = [term for term in self.model_.terms.values() if isinstance(term, Line)]
+        return np.array([self.model_.intercept - sum(line.slope * line.mean for line in lines)])
+
+
+class GAM(AdditiveClassifier):
+    """A generalised additive model: a penalised spline for each number, and shrunk class effects.
+
+    Parameters
+    ----------
+    n_splines : cubic B-splines in each curve, which bounds how much it can bend.
+    smoothing : pyGAM's `lam`, for all terms or by predictor. REML chooses those not given.
+    reference, min_class_samples, warm_start : as for `GLM`.
+    """
+
+    name = "gam"
+    _shrinks_classes = True
+
+    def __init__(
+        self,
+        *,
+        n_splines: int = 10,
+        smoothing: float | Mapping[str, float] | None = None,
+        reference: Mapping[str, Any] | None = None,
+        min_class_samples: int = 10,
+        warm_start: bool = False,
+    ) -> None:
+        self.n_splines = n_splines
+        self.smoothing = smoothing
+        self.reference = reference
+        self.min_class_samples = min_class_samples
+        self.warm_start = warm_start
+
+    @property
+    def smoothing_(self) -> dict[str, float]:
+        """The smoothing of each penalised term in the last `fit`."""
+        return {
+            name: estimate.smoothing
+            for name, estimate in self._estimates.items()
+            if estimate.smoothing is not None
+        }
+
+    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
+        return CurveBlock(values, distinct, int(self.n_splines))
+
+    def _fixed_smoothing(self) -> dict[str, float]:
+        if isinstance(self.smoothing, Mapping):
+            return dict(self.smoothing)
+        return {} if self.smoothing is None else dict.fromkeys(self.predictors_, self.smoothing)
+
+    def _check_settings(self, factors: list[str]) -> None:
+        super()._check_settings(factors)
+        _require_integer("n_splines", self.n_splines, least=4)
+        smoothing = self._fixed_smoothing()
+        _require_among(smoothing, self.predictors_, "predictor")
+        for value in smoothing.values():
+            if not (isinstance(value, Real) and 0 < value < np.inf):
+                raise InputError(f"smoothing must be a positive number, not {value!r}.")
+
+
+def _require_among(names: Iterable[str], known: Iterable[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"There is no {what} '{name}'. {suggest(str(name), known)}")
+
+
+def _require_integer(setting: str, value: Any, *, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{setting} must be a whole number of at least {least}, not {value!r}.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,160 @@
+"""From design blocks to a fitted model, with a remedy and a note where the data fall short."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lsmdb.learn.blocks import Block
+from lsmdb.learn.model import AdditiveModel
+from lsmdb.learn.solver import Group, Solution, solve
+from lsmdb.learn.terms import Factor
+
+# "Unpenalised" coefficients carry this ridge, so that a solution exists even under separation.
+_NO_PENALTY = 1e-7
+# A standardised coefficient with a larger variance is not determined by the data...
+_MAX_VARIANCE = 10.0**2
+# ...and gets a normal prior with a deviation of 2.5 logits.
+_WEAK_PRIOR = 1 / 2.5**2
+_FIRST_PENALTY = 10.0
+# The least distance of any score from 0 and 1. It survives rounding to float32.
+_LEAST_MARGIN = 1e-7
+_MIN_SAMPLES_PER_PARAMETER = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One block's part of a solution: where a warm start begins."""
+
+    coef: np.ndarray
+    # None if the block has no penalised coefficient.
+    smoothing: float | None
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: AdditiveModel
+    estimates: dict[str, Estimate]
+    iterations: int
+    notes: list[str]
+
+
+def fit_blocks(
+    blocks: Mapping[str, Block],
+    is_landslide: np.ndarray,
+    smoothing: Mapping[str, float],
+    start: Mapping[str, Estimate],
+) -> Fit:
+    """Fit the blocks together. REML chooses the penalty of those not named in `smoothing`."""
+    design = np.vstack([np.ones(len(is_landslide)), *(block.design for block in blocks.values())])
+    coef, penalty = np.zeros(len(design)), np.full(len(design), _NO_PENALTY)
+    coef[0] = np.log(is_landslide.sum() / (~is_landslide).sum())
+    spans, free, tuned, end = {}, {}, [], 1
+    for name, block in blocks.items():
+        first, end = end, end + len(block.design)
+        spans[name], free[name] = slice(first, end), slice(first, first + block.free)
+        penalised, initial = slice(first + block.free, end), _FIRST_PENALTY
+        if name in start and len(start[name].coef) == len(block.design):
+            coef[spans[name]], initial = start[name].coef, start[name].smoothing or initial
+        penalty[penalised] = max(smoothing.get(name, initial), _NO_PENALTY)
+        if name not in smoothing and block.free < len(block.design):
+            tuned.append(Group(penalised, *block.penalty_range))
+
+    restrained: list[str] = []
+    # BLAS threads slow down matrices this small, and their number would change the rounding.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        while True:
+            solution = solve(design, is_landslide, coef, penalty, tuned)
+            loose = [name for name in _loose(solution.covariance, free) if name not in restrained]
+            if not loose:
+                break
+            restrained += loose
+            for name in loose:
+                penalty[free[name]] = _WEAK_PRIOR
+
+    intercept, terms, estimates = float(solution.coef[0]), {}, {}
+    for name, span in spans.items():
+        terms[name], shift = blocks[name].term(solution.coef[span], solution.covariance[span, span])
+        intercept += shift
+        is_penalised = free[name].stop < span.stop
+        chosen = float(solution.penalty[span.stop - 1]) if is_penalised else None
+        estimates[name] = Estimate(solution.coef[span], chosen)
+
+    # A plain maximum-likelihood fit keeps its scores. Any other claims no more certainty than
+    # Jeffreys' estimate for an event that none of the samples showed.
+    is_plain = bool((penalty == _NO_PENALTY).all())
+    margin = max(_LEAST_MARGIN, 0 if is_plain else 0.5 / (len(is_landslide) + 1))
+    model = AdditiveModel(intercept, terms, margin)
+    notes = [
+        *_restraint_notes(design, {name: free[name] for name in restrained}, free),
+        *_solution_notes(solution, is_landslide),
+        *_class_notes(model),
+    ]
+    return Fit(model, estimates, solution.iterations, notes)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _loose(covariance: np.ndarray, spans: Mapping[str, slice]) -> list[str]:
+    is_loose = covariance.diagonal() > _MAX_VARIANCE
+    return [name for name, span in spans.items() if is_loose[span].any()]
+
+
+def _restraint_notes(
+    design: np.ndarray, restrained: Mapping[str, slice], free: Mapping[str, slice]
+) -> Iterable[str]:
+    if not restrained:
+        return
+    # Collinear coefficients are loose whatever the outcome, even with every score at one half.
+    ridge = np.full(len(design), _FIRST_PENALTY)
+    for span in free.values():
+        ridge[span] = _NO_PENALTY
+    information = design @ design.T / 4 + np.diag(ridge)
+    information += np.diag(information.diagonal() * 1e-11)
+    collinear = _loose(np.linalg.inv(information) * 4, restrained)
+    if collinear:
+        yield (
+            f"Collinear predictors: {_listed(collinear)}. Their effects cannot be told apart, "
+            "and a weak prior shares them out."
+        )
+    if separating := [name for name in restrained if name not in collinear]:
+        yield (
+            f"Separation in {_listed(separating)}: some values hold only landslides or only "
+            "absences. A weak prior keeps the effects finite, and their size is uncertain."
+        )
+
+
+def _solution_notes(solution: Solution, is_landslide: np.ndarray) -> Iterable[str]:
+    if not solution.converged:
+        yield f"The fit had not settled after {solution.iterations} iterations."
+    if solution.logits[is_landslide].min() > solution.logits[~is_landslide].max():
+        yield (
+            "The model separates landslides from absences perfectly. The sample may be too small, "
+            "or a predictor may have been mapped from the landslides themselves."
+        )
+    landslides, absences = is_landslide.sum(), (~is_landslide).sum()
+    parameters = solution.degrees_of_freedom.sum()
+    if min(landslides, absences) < _MIN_SAMPLES_PER_PARAMETER * parameters:
+        yield (
+            f"The sample is small for this model (landslides: {landslides}, absences: {absences}, "
+            f"effective parameters: {parameters:.0f}). Its effects are uncertain."
+        )
+
+
+def _class_notes(model: AdditiveModel) -> Iterable[str]:
+    for name, term in model.terms.items():
+        if isinstance(term, Factor) and any(term.lacks_evidence):
+            yield (
+                f"Classes of '{name}' with too few samples to judge are scored no lower than its "
+                f"average: {_listed(np.compress(term.lacks_evidence, term.labels).tolist())}."
+            )
+
+
+def _listed(names: list[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f"'{name}'" for name in names[:most]) + more

@@ -1,0 +1,65 @@
+"""A fitted additive model: an intercept and a term for each predictor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lsmdb.learn.terms import Term, term_from_dict, term_to_dict
+
+# Rows scored at a time, so that the intermediate arrays stay in the processor's cache.
+_CHUNK = 16_000
+_EFFECT_COLUMNS = {
+    "predictor": object,
+    "value": float,
+    "label": object,
+    "effect": float,
+    "lower": float,
+    "upper": float,
+    "samples": "Int64",
+    "landslides": "Int64",
+    "lacks_evidence": "boolean",
+}
+
+
+@dataclass(frozen=True)
+class AdditiveModel:
+    """score = margin + (1 − 2 margin) / (1 + exp(−intercept − the sum of the terms))."""
+
+    intercept: float
+    # Constant predictors have no term.
+    terms: dict[str, Term]
+    # How far scores stay from 0 and 1.
+    margin: float
+
+    def scores(self, columns: Mapping[str, Any], rows: int) -> np.ndarray:
+        """Scores for complete columns: `Classes` for factors, arrays for the others."""
+        scores = np.full(rows, self.intercept)
+        for start in range(0, rows, _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            logits = scores[chunk]
+            for name, term in self.terms.items():
+                logits += term.logits(columns[name][chunk])
+            odds_against = np.exp(-logits.clip(-700, 700))
+            scores[chunk] = self.margin + (1 - 2 * self.margin) / (1 + odds_against)
+        return scores
+
+    def effects(self) -> pd.DataFrame:
+        tables = [term.table().assign(predictor=name) for name, term in self.terms.items()]
+        effects = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        return effects.reindex(columns=list(_EFFECT_COLUMNS)).astype(_EFFECT_COLUMNS)
+
+    def to_dict(self) -> dict[str, Any]:
+        # A list: jsonb does not keep the order of keys, and the order of a sum sets its rounding.
+        terms = [{"predictor": name, **term_to_dict(term)} for name, term in self.terms.items()]
+        return {"intercept": self.intercept, "margin": self.margin, "terms": terms}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "AdditiveModel":
+        terms = {}
+        for fields in map(dict, stored["terms"]):
+            name = fields.pop("predictor")
+            terms[name] = term_from_dict(fields)
+        return cls(float(stored["intercept"]), terms, float(stored["margin"]))
