@@ -1,0 +1,144 @@
+"""`Terrain`: name a factor of a DEM and get it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lsmdb.errors import InputError, suggest
+from lsmdb.terrain import catalogue
+from lsmdb.terrain.arrays import as_float32
+from lsmdb.terrain.local import local_factor
+from lsmdb.terrain.shared import shared
+from lsmdb.terrain.tiles import CORES
+
+if TYPE_CHECKING:
+    from lsmdb.terrain.drainage import Drainage
+    from lsmdb.terrain.position import Position
+
+_SIDE_BY_SIDE_CELLS = 5_000_000  # on larger grids, one factor at a time saves memory
+_HEIGHT_LIMIT_M = 1e6  # anything beyond is a nodata value that was not declared
+
+
+class Terrain:
+    """The factors of one DEM, which share their intermediate results.
+
+    `dem` holds heights in metres on square cells `cell_m` wide, with row 0 in the north and NaN for
+    nodata. Every result is a new float32 array that is finite exactly where the DEM is.
+
+    `flow` is "dinf" (D-infinity), "d8" or "mfd" (multiple flow). Channels begin where
+    `channel_area_m2` drains or, without it, at Strahler order 5.
+    """
+
+    def __init__(
+        self,
+        dem: ArrayLike,
+        cell_m: float,
+        *,
+        flow: str = "dinf",
+        channel_area_m2: float | None = None,
+    ) -> None:
+        self.dem = as_float32(dem)
+        self.cell_m, self.flow, self.channel_area_m2 = float(cell_m), flow, channel_area_m2
+        self._nodata = np.isnan(self.dem)
+        if self.dem.ndim != 2:
+            raise InputError(f"The DEM must have rows and columns, not the shape {self.dem.shape}.")
+        if self._nodata.all():
+            raise InputError("The DEM has no cell with data. Check its nodata value and extent.")
+        extreme = max(np.nanmin(self.dem), np.nanmax(self.dem), key=abs)
+        if abs(extreme) > _HEIGHT_LIMIT_M:
+            raise InputError(f"The DEM has a height of {extreme:g} m. Declare it as nodata.")
+        if flow not in catalogue.FLOW_METHODS:
+            raise InputError(f"'{flow}' is no flow method. {suggest(flow, catalogue.FLOW_METHODS)}")
+        _require_positive("cell_m", cell_m)
+        if channel_area_m2 is not None:
+            _require_positive("channel_area_m2", channel_area_m2)
+
+    def factor(self, name: str) -> np.ndarray:
+        """One factor from the catalogue, such as "slope" or "tpi_500m"."""
+        return self._finish(self._recipe(name))
+
+    def factors(self, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+        """Each name with its factor, in order. All names are checked before any work starts."""
+        names = list(names)
+        recipes = [self._recipe(name) for name in names]
+        return zip(names, self._finish_all(recipes), strict=True)
+
+    def flow_distance(
+        self,
+        targets: ArrayLike,
+        direction: str = "uphill",
+        *,
+        limit_m: float = catalogue.FLOW_DISTANCE_LIMIT_M,
+    ) -> np.ndarray:
+        """How far each cell lies "uphill" or "downhill" of the targets, along the flow.
+
+        "uphill" follows the cell's flow down to a target; "downhill" follows a target's flow down
+        to the cell. The result is the shortest such path, in metres on the map. A cell whose path
+        is longer than `limit_m`, or that has none, gets `limit_m`: to a model, out of reach and far
+        away are then the same, in any region.
+        """
+        if direction not in (directions := ("uphill", "downhill")):
+            raise InputError(f"'{direction}' is no direction. {suggest(direction, directions)}")
+        _require_positive("limit_m", limit_m)
+        marked = np.nan_to_num(targets).astype(bool)
+        if marked.shape != self.dem.shape:
+            raise InputError(
+                f"The targets have the shape {marked.shape}, the DEM {self.dem.shape}."
+            )
+        cells = self._drainage().router().path_length(self.flow, marked, direction == "uphill")
+        return self._finish(lambda: np.minimum(cells * self.cell_m, float(limit_m)))
+
+    def _recipe(self, name: str) -> Callable[[], np.ndarray]:
+        """What computes a factor. scipy and numba are imported only for those that need them."""
+        factor = catalogue.find(name)
+        if factor is None:
+            known = (entry.name.replace("<r>", "500") for entry in catalogue.FACTORS)
+            raise InputError(f"'{name}' is no terrain factor. {suggest(name, known)}")
+        if parts := catalogue.split_radius(name):
+            from lsmdb.terrain.windows import window_factor
+
+            kind, radius_m = parts
+            if radius_m < self.cell_m * (1 - 1e-9):
+                raise InputError(
+                    f"The radius of '{name}' is less than one cell of {self.cell_m:g} m. "
+                    f"Use '{kind}_{math.ceil(self.cell_m)}m' or more."
+                )
+            return partial(window_factor, kind, self.dem, self.cell_m, radius_m)
+        if factor.group == catalogue.LOCAL:
+            return partial(local_factor, name, self.dem, self.cell_m)
+        return getattr(
+            self._drainage() if factor.group == catalogue.FLOW else self._position(), name
+        )
+
+    def _finish(self, recipe: Callable[[], np.ndarray]) -> np.ndarray:
+        return np.where(self._nodata, np.float32(np.nan), recipe())
+
+    def _finish_all(self, recipes: list[Callable[[], np.ndarray]]) -> Iterator[np.ndarray]:
+        if self.dem.size > _SIDE_BY_SIDE_CELLS:
+            yield from map(self._finish, recipes)
+            return
+        # More threads than cores, since some only wait for a result that they share.
+        with ThreadPoolExecutor(min(CORES + 2, 6)) as pool:
+            yield from pool.map(self._finish, recipes)
+
+    @shared
+    def _drainage(self) -> "Drainage":
+        from lsmdb.terrain.drainage import Drainage
+
+        return Drainage(self.dem, self.cell_m, self.flow)
+
+    @shared
+    def _position(self) -> "Position":
+        from lsmdb.terrain.position import Position
+
+        return Position(self._drainage(), self.channel_area_m2)
+
+
+def _require_positive(setting: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise InputError(f"{setting} must be a number above 0, not {value}.")
