@@ -1,0 +1,1 @@
+"""The HTML report. `page.render` draws a `content.ReportContent`."""

@@ -1,0 +1,155 @@
+"""The susceptibility map and the fold map: a shaded picture, with points drawn over it."""
+
+import base64
+import io
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from PIL import Image, ImageColor
+from scipy.ndimage import minimum_filter
+
+from lsmdb.grid import Grid
+from lsmdb.report.charts import first_repeat
+from lsmdb.report.content import ModelContent
+from lsmdb.report.svg import dots, round_step
+from lsmdb.terrain import Terrain
+
+# Lightness falls from class to class, so the order survives colour blindness and grey print.
+# There is no green, which would read as safe.
+CLASS_COLOURS = ("#fff6bf", "#fdcb6e", "#f58b3c", "#d13d3d", "#7d1560")
+UNSCORED, OUTLINE, HATCH, PAPER, RELIEF = "#a9b4bf", "#0050c8", "#1b1b1b", "#ffffff", "#f4f4f4"
+FOLD_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333")
+SHADES = 16
+MAX_DOTS = 4000
+
+
+class Canvas:
+    """A grid resampled to `pixels` along its longer side, whatever its size."""
+
+    def __init__(self, grid: Grid, elevation: np.ndarray, pixels: int) -> None:
+        self.grid = grid
+        cells_per_pixel = max(grid.shape) / pixels
+        self.pixel_m = grid.cell_m * cells_per_pixel
+        self.height, self.width = (max(1, round(n / cells_per_pixel)) for n in grid.shape)
+        self._rows = ((np.arange(self.height) + 0.5) * grid.height / self.height).astype(int)
+        self._columns = ((np.arange(self.width) + 0.5) * grid.width / self.width).astype(int)
+        step = math.ceil(cells_per_pixel)
+        coarse = np.ascontiguousarray(elevation[::step, ::step])
+        light = Terrain(coarse, grid.cell_m * step).factor("hillshade")
+        shade = np.rint(np.nan_to_num(light, nan=0.7).clip(0, 1) * (SHADES - 1)).astype(np.uint8)
+        self._shade = shade[np.ix_(self._rows // step, self._columns // step)]
+        self.has_ground = np.isfinite(self.resample(elevation))
+        # A long thin grid gets margins, which leave room for the scale bar.
+        self.view_width = max(self.width, round(0.6 * pixels))
+        self.view_height = max(self.height, round(0.1 * pixels))
+
+    def resample(self, cells: np.ndarray) -> np.ndarray:
+        """The nearest cell's value. Averaging would thin out the highest and lowest classes."""
+        return cells[np.ix_(self._rows, self._columns)]
+
+    def locate(self, points: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        x, y = points["x"].to_numpy(float), points["y"].to_numpy(float)
+        return (x - self.grid.west) / self.pixel_m, (self.grid.north - y) / self.pixel_m
+
+    @property
+    def scale_bar(self) -> tuple[float, str]:
+        """Its share of the view's width in percent, and its label."""
+        view_m = self.view_width * self.pixel_m
+        length_m = round_step(view_m / 3)
+        label = f"{length_m / 1000:g} km" if length_m >= 1000 else f"{length_m:g} m"
+        return 100 * length_m / view_m, label
+
+    def picture(self, fill: np.ndarray, colours: list[str], inks: dict[str, np.ndarray]) -> str:
+        """A PNG data URL: `colours[fill]` shaded by the relief, then each ink where its mask is."""
+        brightness = np.linspace(0.6, 1.08, SHADES)[:, None]
+        palette = [brightness * ImageColor.getrgb(colour) for colour in colours]
+        index = fill.astype(np.uint8) * SHADES + self._shade
+        for number, (ink, where) in enumerate(({PAPER: ~self.has_ground} | inks).items()):
+            palette.append(np.array([ImageColor.getrgb(ink)]))
+            index[where] = len(colours) * SHADES + number
+        image = Image.fromarray(index)
+        image.putpalette(np.vstack(palette).clip(0, 255).astype(np.uint8).tobytes())
+        image.save(png := io.BytesIO(), "png", compress_level=4)
+        return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+
+
+@dataclass(frozen=True)
+class ScoreMap:
+    picture: str
+    landslides: str
+    landslides_drawn: int
+    # Shares of the scored cells, counted on the whole grid.
+    unsearched_share: float
+    lacks_evidence_share: float
+
+
+@dataclass(frozen=True)
+class Fold:
+    number: int
+    colour: str
+    dots: str
+    centre: tuple[float, float]
+    landslides: int
+    absences: int
+    auroc: float
+
+
+def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
+    scores = canvas.resample(model.scores)
+    fill = np.isfinite(scores).astype(np.uint8)
+    for row in model.classes.dropna(subset="score_from").itertuples():
+        fill[scores >= row.score_from] = row.class_rank
+    stripes = np.add.outer(np.arange(canvas.height), np.arange(canvas.width)) % 9 < 3
+    inks = {
+        HATCH: canvas.resample(model.lacks_evidence) & stripes,
+        OUTLINE: _rim(canvas.resample(model.searched)),
+    }
+    landslides = _thinned(model.samples[model.samples["is_landslide"]])
+    scored = np.isfinite(model.scores)
+    cells = int(np.count_nonzero(scored)) or 1
+    return ScoreMap(
+        picture=canvas.picture(fill, [UNSCORED, *CLASS_COLOURS], inks),
+        landslides=dots(*canvas.locate(landslides)),
+        landslides_drawn=len(landslides),
+        unsearched_share=int(np.count_nonzero(scored & ~model.searched)) / cells,
+        lacks_evidence_share=int(np.count_nonzero(scored & model.lacks_evidence)) / cells,
+    )
+
+
+def relief(canvas: Canvas) -> str:
+    return canvas.picture(np.zeros_like(canvas.has_ground), [RELIEF], {})
+
+
+def folds(canvas: Canvas, model: ModelContent) -> list[Fold]:
+    """The test areas of the first spatial repeat, numbered from 1."""
+    members = first_repeat(model.held_out).merge(model.samples, on="sample_id")
+    metrics = model.fold_metrics[model.fold_metrics["metric"] == "auroc"]
+    aurocs = metrics[metrics["scheme"] == "spatial"].set_index(["repeat", "fold"])["value"]
+    areas = members.groupby(["repeat", "fold"])
+    result = []
+    for index, (key, samples) in enumerate(areas):
+        x, y = canvas.locate(_thinned(samples, max(MAX_DOTS // len(areas), 1)))
+        landslides = int(samples["is_landslide"].sum())
+        result.append(
+            Fold(
+                number=index + 1,
+                colour=FOLD_COLOURS[index % len(FOLD_COLOURS)],
+                dots=dots(x, y),
+                centre=(round(x.mean()), round(y.mean())),
+                landslides=landslides,
+                absences=len(samples) - landslides,
+                auroc=aurocs.get(key, math.nan),
+            )
+        )
+    return result
+
+
+def _thinned(points: pd.DataFrame, limit: int = MAX_DOTS) -> pd.DataFrame:
+    return points.sample(limit, random_state=0) if len(points) > limit else points
+
+
+def _rim(area: np.ndarray, pixels: int = 3) -> np.ndarray:
+    """The area's outermost pixels, also where it meets the picture's edge."""
+    return area & ~minimum_filter(area, size=2 * pixels + 1, mode="constant")

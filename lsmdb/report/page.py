@@ -1,0 +1,81 @@
+"""One self-contained HTML page for a run."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from lsmdb.report import charts, maps, verdict
+from lsmdb.report.content import ModelContent, ReportContent
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Section:
+    """All that the page shows of one model."""
+
+    model: ModelContent
+    evidence: verdict.Evidence
+    verdict: verdict.Verdict
+    map: maps.ScoreMap
+    folds: list[maps.Fold]
+    roc: charts.Roc
+    effects: charts.Effects
+
+
+def render(content: ReportContent) -> str:
+    """The page. It has no scripts and asks for no other file; write it as UTF-8."""
+    large = maps.Canvas(content.grid, content.elevation, pixels=1200)
+    small = maps.Canvas(content.grid, content.elevation, pixels=420)
+    sections = [
+        Section(
+            model=model,
+            evidence=(evidence := verdict.Evidence.of(model)),
+            verdict=verdict.judge(evidence),
+            map=maps.score_map(large, model),
+            folds=maps.folds(small, model),
+            roc=charts.roc(model),
+            effects=charts.effects(model),
+        )
+        for model in content.models
+    ]
+    return _template().render(
+        run=content, sections=sections, large=large, small=small, relief=maps.relief(small)
+    )
+
+
+def _number(value: float | None, decimals: int = 0) -> str:
+    return MISSING if pd.isna(value) else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def _amount(value: float) -> str:
+    """An area or a density. A small one is never rounded to nothing."""
+    if pd.notna(value) and 0 < value < 1:
+        return f"{value:.2g}"
+    return _number(value, 1 if pd.notna(value) and 0 < value < 100 else 0)
+
+
+def _percent(share: float) -> str:
+    """Only exactly none is 0%, and only all is 100%."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return MISSING if pd.isna(share) else f"{share:.0%}"
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("lsmdb.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=_number, amount=_amount, percent=_percent)
+    environment.tests["known"] = pd.notna
+    environment.globals.update(maps=maps, limits=verdict)
+    return environment.get_template("page.html")

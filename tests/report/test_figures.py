@@ -1,0 +1,109 @@
+import base64
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageColor
+
+from lsmdb.report import charts, maps
+from lsmdb.report.svg import Axis
+
+
+def points(path):
+    return np.array([pair.split(",") for pair in path.removeprefix("M").split()], float).T
+
+
+def pixels(url):
+    png = io.BytesIO(base64.b64decode(url.partition(",")[2]))
+    return np.asarray(Image.open(png).convert("RGB"), float)
+
+
+def hue(rgb):
+    """A colour apart from its shading."""
+    return np.divide(rgb, np.sum(rgb))
+
+
+@pytest.fixture(scope="module")
+def canvas(content):
+    return maps.Canvas(content.grid, content.elevation, pixels=1000)  # 10 pixels to a cell
+
+
+@pytest.fixture(scope="module")
+def picture(canvas, content):
+    return pixels(maps.score_map(canvas, content.models[0]).picture)
+
+
+def test_each_class_and_unscored_ground_have_the_legends_colour(picture):
+    drawn = [picture[150, x] for x in (100, 300, 500, 700, 900)] + [picture[30, 100]]
+    for pixel, colour in zip(drawn, [*maps.CLASS_COLOURS, maps.UNSCORED], strict=True):
+        assert hue(pixel) == pytest.approx(hue(ImageColor.getrgb(colour)), abs=0.005)
+
+
+def test_hatching_covers_only_the_ground_that_lacks_evidence(picture):
+    hatched = (picture == ImageColor.getrgb(maps.HATCH)).all(axis=2)
+    assert 0.2 < hatched[300:, :100].mean() < 0.5
+    assert hatched.sum() == hatched[300:, :100].sum()
+
+
+def test_the_outline_rings_the_searched_area(picture):
+    outline = (picture == ImageColor.getrgb(maps.OUTLINE)).all(axis=2)
+    assert np.flatnonzero(outline[:, 500]).tolist() == [300, 301, 302, 597, 598, 599]
+
+
+def test_slopes_facing_north_west_are_lit(content):
+    ridge = np.tile(-15 * np.abs(np.arange(100, dtype="float32") - 50), (60, 1))
+    picture = pixels(maps.relief(maps.Canvas(content.grid, ridge, pixels=100)))
+    assert picture[30, 25].sum() > picture[30, 75].sum() + 60
+
+
+def test_landslides_and_the_scale_bar_are_true_to_the_grid(canvas, content):
+    samples = pd.DataFrame(
+        {"is_landslide": [True, False], "x": [500_300, 500_000], "y": [4_999_400, 5_000_000]}
+    )
+    drawn = maps.score_map(canvas, replace(content.models[0], samples=samples))
+    assert drawn.landslides == "M100,200h0"
+    assert canvas.scale_bar == (pytest.approx(100 / 3), "1 km")  # the grid is 3 km wide
+
+
+@pytest.mark.parametrize(
+    ("curve", "scheme", "metric"),
+    [
+        ("spatial", "spatial", "auroc"),
+        ("random", "random", "auroc"),
+        ("slope_only", "spatial", "auroc_slope_only"),
+    ],
+)
+def test_the_area_under_a_drawn_curve_is_scikit_learns_auroc(content, curve, scheme, metric):
+    model = content.models[0]
+    roc = charts.roc(model)
+    x, y = points(getattr(roc, curve))
+    area = np.trapezoid(roc.y.start - y, x) / (roc.x.end - roc.x.start) ** 2
+    expected = model.performance.set_index(["scheme", "metric"]).loc[(scheme, metric), "mean"]
+    assert area == pytest.approx(expected, abs=0.004)
+
+
+def test_a_wild_class_does_not_flatten_the_curves(content):
+    model = content.models[0]
+    table = model.effects.copy()
+    table.loc[table["label"] == "tuff", ["effect", "lower", "upper"]] = -20, -np.inf, 4000
+    effects = charts.effects(replace(model, effects=table))
+    assert effects.clipped
+    assert not charts.effects(model).clipped
+    assert effects.y.high == effects.across.high < 1.5
+    _, y = points(effects.curves[0].line)
+    assert (y[0], y[-1]) == pytest.approx(effects.y([-1, 1]), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "labels"),
+    [
+        (0, 50, ["0", "20", "40"]),
+        (-0.012, 0.011, ["−0.01", "0", "0.01"]),
+        (850, 3100, ["1,000", "2,000", "3,000"]),
+        (7, 7, ["7"]),
+    ],
+)
+def test_ticks_are_round(low, high, labels):
+    assert [label for _, label in Axis(low, high, 0, 100).ticks] == labels

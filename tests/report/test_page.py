@@ -1,0 +1,167 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lsmdb.report.page import render
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+class Page(HTMLParser):
+    def __init__(self, content):
+        super().__init__()
+        self.tags, self.attributes, self._text = [], [], []
+        self.html = render(content)
+        self.feed(self.html)
+        self.text = " ".join("".join(self._text).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+        self._text.append(" " if tag in ("td", "th") else "")
+
+    def handle_data(self, data):
+        self._text.append(data)
+
+    @property
+    def shows_a_missing_value(self):
+        drawn = [value for name, value in self.attributes if name != "href" and value]
+        return re.search(r"(?<![a-z])(nan|inf)\b|<NA>", " ".join([self.text, *drawn]), re.I)
+
+
+def with_model(content, **changes):
+    return replace(content, models=[replace(content.models[0], **changes)])
+
+
+def test_the_page_stands_alone_and_is_repeatable(content):
+    page = Page(content)
+    assert not {"script", "link", "iframe"} & set(page.tags)
+    links = [value for name, value in page.attributes if name in ("href", "src")]
+    assert links
+    assert all(link.startswith(("data:", "#")) for link in links)
+    assert "url(" not in page.html
+    assert page.html == render(content)
+
+
+def test_the_page_gives_the_runs_figures_and_its_warnings(content):
+    page = Page(content)
+    for words in [
+        "Low is not safe",
+        "where landslides start, not where they run out",
+        "not probabilities",
+        "44% of the map lies outside the area searched",  # 24 of the 54 scored rows
+        "Hatched ground cannot be judged (6% of the map)",  # 300 of 5,400 cells
+        "Grey ground has no score (10% of the area)",
+        "15% of the landslides fell in the two lowest classes",  # held out; 5% as fitted
+        "tuff too little evidence 0 / 3",
+        "slope (degrees)",
+        "mapped outside the DEM 17",
+        "The predictor soil is constant.",
+        "2 outlines were repaired.",
+        "Seed: 42",
+        "ab" * 32,
+    ]:
+        assert words in page.text
+    assert not page.shows_a_missing_value
+
+
+def test_the_headline_is_the_spatial_auroc_never_the_random_one(content):
+    performance = content.models[0].performance
+    means = np.where(performance["scheme"] == "spatial", 0.51, 0.93)
+    text = Page(with_model(content, performance=performance.assign(mean=means))).text
+    assert "Do not rely on this map: it does no better than chance." in text
+    assert "51 times in 100" in text
+    assert "Unseen areas 0.51 Random points 0.93" in text
+
+
+def test_without_a_boundary_no_search_is_claimed(content):
+    text = Page(replace(content, has_boundary=False)).text
+    assert "44% of the map lies outside the area around the mapped landslides" in text
+
+
+def test_several_models_are_compared_after_the_first_map(content):
+    model = content.models[0]
+    text = Page(replace(content, models=[model, replace(model, name="other")])).text
+    assert text.index("Model gam") < text.index("side by side") < text.index("Model other")
+    assert "side by side" not in Page(content).text
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["<script>alert(1)</script>", "\"'><b>$x^{2$ {{ 1 }} %s &amp;", "花崗岩 گرانیٹ", "w" * 300],
+)
+def test_users_text_stays_text(content, name):
+    def named(name):
+        model = content.models[0]
+        renamed = {"slope": f"a{name}", "geology": f"b{name}"}
+        model = replace(
+            model,
+            name=name,
+            predictors=model.predictors.replace({"name": renamed}).assign(unit=name),
+            effects=model.effects.replace({"predictor": renamed, "label": {"shale": f"c{name}"}}),
+            left_out=model.left_out.assign(inventory=name),
+            notes=[name],
+        )
+        inputs = content.inputs.assign(file=name)
+        return Page(replace(content, study=name, inputs=inputs, models=[model, model]))
+
+    page, plain = named(name), named("PLAIN")
+    assert page.tags == plain.tags
+    assert page.text == plain.text.replace("PLAIN", name)
+    assert ("aria-label", f"Effect of a{name}") in page.attributes
+
+
+def test_all_of_sixty_classes_are_listed(content):
+    shale = content.models[0].effects.query("label == 'shale'")
+    effects = pd.concat(shale.assign(label=f"unit {n}.") for n in range(60))
+    text = Page(with_model(content, effects=effects)).text
+    assert len(set(re.findall(r"unit \d+\.", text))) == 60
+
+
+def test_a_run_with_nothing_measured_says_so(content):
+    model = content.models[0]
+    classes = model.classes.assign(
+        map_area_km2=0.0,
+        searched_area_km2=0.0,
+        landslides=0,
+        held_out_landslides=0,
+        **dict.fromkeys(["score_from", "landslides_per_km2", "held_out_per_km2"], np.nan),
+    )
+    page = Page(
+        with_model(
+            content,
+            scores=np.full_like(model.scores, np.nan),
+            held_out=model.held_out.assign(score=np.nan),
+            fold_metrics=model.fold_metrics.assign(value=np.nan),
+            performance=model.performance.assign(mean=np.nan),
+            effects=model.effects.assign(lower=np.nan, upper=np.nan),
+            classes=classes,
+        )
+    )
+    assert "Do not rely on this map: it could not be tested" in page.text
+    assert not page.shows_a_missing_value
+
+
+def test_empty_tables_render(content):
+    names = ["held_out", "fold_metrics", "performance", "effects", "left_out"]
+    empty = {name: pd.DataFrame(columns=getattr(content.models[0], name).columns) for name in names}
+    page = Page(with_model(content, **empty))
+    assert "No landslide record was left out" in page.text
+    assert not page.shows_a_missing_value
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (2, 40_000), (40_000, 1), (3000, 3000)])
+def test_any_grid_gives_a_small_page(make_content, shape):
+    page = Page(make_content(*shape))
+    assert len(page.html) < 300_000
+    assert not page.shows_a_missing_value
+
+
+def test_a_large_sample_is_thinned_and_says_so(make_content):
+    page = Page(make_content(samples=100_000))
+    assert "4,000 of 50,000 drawn" in page.text
+    assert len(page.html) < 300_000

@@ -1,0 +1,91 @@
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import mannwhitneyu, norm
+
+from lsmdb.report.verdict import Evidence, judge
+
+SOUND = Evidence(
+    auroc=0.85,
+    random=0.86,
+    slope_only=0.7,
+    without_flat=0.83,
+    weakest=0.78,
+    strongest=0.9,
+    folds=10,
+    folds_skipped=0,
+    landslides=500,
+    absences=500,
+)
+
+
+@pytest.mark.parametrize(
+    ("change", "level", "words"),
+    [
+        ({}, "good", "good guide"),
+        ({"without_flat": 0.75}, "fair", "fair guide"),
+        ({"weakest": 0.65}, "fair", "fair guide"),
+        ({"auroc": 0.75, "random": 0.95}, "fair", "fair guide"),
+        ({"auroc": 0.68, "slope_only": 0.55}, "weak", "only weakly"),
+        ({"slope_only": 0.84}, "weak", "no better than slope alone"),
+        ({"slope_only": 0.9}, "weak", "worse than slope alone"),
+        ({"without_flat": 0.55}, "weak", "hills from plains"),
+        ({"landslides": 30}, "weak", "only 30 landslides"),
+        ({"weakest": 0.52}, "weak", "in part of the area"),
+        ({"folds": 4, "folds_skipped": 6}, "weak", "could not be tested"),
+        ({"without_flat": nan}, "weak", "could not be checked"),
+        ({"slope_only": nan}, "weak", "could not be checked"),
+        ({"auroc": 0.57}, "none", "little better than chance"),
+        ({"auroc": 0.52}, "none", "no better than chance"),
+        ({"auroc": 0.3}, "none", "no better than chance"),
+        ({"landslides": 4, "absences": 4}, "none", "cannot be told from chance"),
+        ({"auroc": nan}, "none", "could not be tested"),
+    ],
+)
+def test_the_worst_finding_sets_the_headline(change, level, words):
+    verdict = judge(replace(SOUND, **change))
+    assert verdict.level == level
+    assert words in verdict.headline
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"random": 0.93}, "flatters"),
+        ({"folds_skipped": 2}, "2 of 12"),
+        ({"auroc": 0.98}, "shows the landslides themselves"),
+    ],
+)
+def test_lesser_doubts_are_named_even_for_a_good_map(change, words):
+    assert judge(SOUND).doubts == []
+    (doubt,) = judge(replace(SOUND, **change)).doubts
+    assert words in doubt
+
+
+def test_luck_is_where_the_mann_whitney_test_turns_significant():
+    absences, landslides = np.arange(300), np.arange(200) * 1.5 + 15.25
+    result = mannwhitneyu(landslides, absences, alternative="greater", use_continuity=False)
+    standard_error = (result.statistic / (200 * 300) - 0.5) / norm.isf(result.pvalue)
+    luck = replace(SOUND, landslides=200, absences=300).luck
+    assert luck == pytest.approx(0.5 + norm.isf(0.025) * standard_error, abs=1e-5)
+
+
+def test_the_spread_is_of_spatial_folds_within_each_repeat(content):
+    metrics = pd.DataFrame(
+        [
+            ("spatial", "auroc", 0, 0.6),
+            ("spatial", "auroc", 0, 0.8),
+            ("spatial", "auroc", 1, 0.7),
+            ("spatial", "auroc", 1, 0.9),
+            ("spatial", "auroc", 1, nan),
+            ("spatial", "auroc_slope_only", 0, 0.1),
+            ("random", "auroc", 0, 0.99),
+        ],
+        columns=["scheme", "metric", "repeat", "value"],
+    )
+    evidence = Evidence.of(replace(content.models[0], fold_metrics=metrics))
+    assert (evidence.weakest, evidence.strongest) == pytest.approx((0.65, 0.85))
+    assert (evidence.folds, evidence.folds_skipped, evidence.landslides) == (4, 1, 200)
