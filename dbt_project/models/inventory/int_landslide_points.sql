@@ -1,0 +1,58 @@
+-- Landslides start at their top. Of a polygon's cells in the upper third of its elevation range,
+-- take the one nearest to their middle.
+with candidates as (
+    select
+        records.record_no,
+        place.x,
+        place.y,
+        lsm_core.cell_index(place.x - grid.west, grid.cell_m) as col,
+        lsm_core.cell_index(grid.north - place.y, grid.cell_m) as line
+    from {{ ref('int_records_repaired') }} as records
+    cross join {{ ref('stg_grid') }} as grid
+    cross join lateral lsm_core.candidate_points(grid.grid, records.geom) as place
+),
+
+by_tile as (
+    select
+        lsm_core.tile_id(col, line) as tile_id,
+        array_agg(lsm_core.cell_no(col, line)) as cells,
+        array_agg(record_no) as record_nos,
+        array_agg(x) as xs,
+        array_agg(y) as ys
+    from candidates
+    group by lsm_core.tile_id(col, line)
+),
+
+with_elevation as (
+    select
+        cell.*,
+        by_tile.tile_id,
+        max(cell.elevation) over (partition by cell.record_no) as top,
+        min(cell.elevation) over (partition by cell.record_no) as bottom
+    from by_tile
+    cross join lateral unnest(
+        by_tile.record_nos, by_tile.xs, by_tile.ys, by_tile.cells,
+        lsm_core.cell_values({{ parent('dem') }}, by_tile.tile_id, by_tile.cells)
+    ) as cell (record_no, x, y, cell, elevation)
+),
+
+upper_third as (
+    select
+        *,
+        round((
+            (x - avg(x) over (partition by record_no)) ^ 2
+            + (y - avg(y) over (partition by record_no)) ^ 2
+        )::numeric, 2) as off_centre_m2
+    from with_elevation
+    where elevation >= top - (top - bottom) / 3 or top is null
+)
+
+select distinct on (record_no)
+    record_no,
+    x,
+    y,
+    tile_id,
+    cell,
+    elevation
+from upper_third
+order by record_no asc, off_centre_m2 asc, elevation desc, tile_id asc, cell asc

@@ -1,0 +1,25 @@
+{{ config(materialized='keyed') }}
+
+select
+    records.record_no,
+    records.geom,
+    records.was_repaired,
+    st_point(points.x, points.y, grid.srid) as point,
+    case
+        when records.problem is not null then records.problem
+        when points.record_no is null then 'no geometry'
+        when
+            lsm_core.cell_index(points.x - grid.west, grid.cell_m) not between 0 and grid.width - 1
+            or lsm_core.cell_index(grid.north - points.y, grid.cell_m)
+            not between 0 and grid.height - 1
+            then 'outside the DEM'
+        when points.elevation is null then 'on nodata in the DEM'
+        -- The boundary holds the cells whose centres it holds, for landslides as for absences.
+        when not st_intersects(
+            (select boundary.geom from {{ ref('stg_boundary') }} as boundary),
+            lsm_core.cell_centre(grid.grid, points.tile_id, points.cell)
+        ) then 'outside the boundary'
+    end as excluded_reason
+from {{ ref('int_records_repaired') }} as records
+left join {{ ref('int_landslide_points') }} as points on records.record_no = points.record_no
+cross join {{ ref('stg_grid') }} as grid

@@ -1,0 +1,14 @@
+with rules as materialized (
+    select
+        array_agg(classes.source_from) as source_from,
+        array_agg(classes.value) as new_values
+    from {{ ref('classes') }} as classes
+    where classes.key = {{ parent('classes') }}
+)
+
+select
+    tiles.tile_id,
+    lsm_core.recode(tiles.rast, rules.source_from, rules.new_values) as rast
+from {{ source('python', 'tiles') }} as tiles
+cross join rules
+where tiles.key = {{ parent('source') }}

@@ -1,0 +1,21 @@
+sources:
+  - name: python
+    description: What lsmdb's Python stages write, by ledger key.
+    schema: lsm_core
+    tables:
+      - name: grids
+        description: The metric grid of a loaded DEM.
+      - name: tiles
+        description: The DEM, raster layers, terrain factors and maps. The tiles model adds to it.
+      - name: classes
+        description: The classes of loaded layers. The classes model adds to it.
+      - name: shapes
+        description: The features of vector layers and boundaries, in the grid's CRS.
+      - name: records
+        description: The records of inventory files, in the grid's CRS.
+      - name: folds
+        description: Held-out samples and their scores, one row a fold.
+      - name: fold_metrics
+        description: One metric on one held-out fold.
+      - name: score_histograms
+        description: A map's cells by score, in thousandths.

@@ -1,0 +1,69 @@
+"""Commands that read results."""
+
+from pathlib import Path
+from textwrap import fill
+from typing import Annotated
+
+import typer
+
+from lsmdb.cli.output import Format, print_rows, say
+from lsmdb.errors import InputError
+
+FormatOption = Annotated[Format, typer.Option(help="How to print the rows.")]
+
+
+def sql(query: str, format: FormatOption = Format.table) -> None:
+    """Run a query. Results are in schema lsm."""
+    from lsmdb.db.connect import connect
+    from lsmdb.db.query import run_query
+
+    with connect(say) as connection:
+        answer = run_query(connection, query)
+    if answer.columns is None:
+        say(answer.status)
+    else:
+        print_rows(answer.columns, answer.rows, format)
+
+
+def export(
+    study: str,
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="A model, a layer, MODEL.searched or MODEL.landslide_free, for a .tif; "
+            "landslides, samples or searched_areas, for a .gpkg."
+        ),
+    ],
+    file: Path,
+    run: Annotated[int | None, typer.Option(help="Default: the published run.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a map, layer or mask as GeoTIFF, or vectors as GeoPackage."""
+    from lsmdb.db.connect import connect
+    from lsmdb.db.runs import find_run
+    from lsmdb.pipeline.export import export as write
+
+    if file.exists() and not force:
+        raise InputError(f"{file} exists already. Choose another name, or add --force.")
+    with connect(say) as connection:
+        write(connection, find_run(connection, study, run), name, file)
+    print(f"Wrote {file}")
+
+
+def factors(format: FormatOption = Format.table) -> None:
+    """List the predictors that lsmdb computes, with unit, method and source."""
+    from lsmdb.study.layers import RECODINGS
+    from lsmdb.terrain.catalogue import FACTORS, LAYER_FACTORS
+
+    every = [*FACTORS, *LAYER_FACTORS, *RECODINGS]
+    if format != Format.table:
+        columns = ["name", "group", "unit", "method", "source"]
+        print_rows(columns, [[getattr(each, name) for name in columns] for each in every], format)
+        return
+    for group in dict.fromkeys(each.group for each in every):
+        print(f"{group.upper()}\n")
+        for each in every:
+            if each.group == group:
+                print(f"{each.name} ({each.unit})" if each.unit else each.name)
+                text = f"{each.method} Source: {each.source}"
+                print(fill(text, 96, initial_indent="    ", subsequent_indent="    "), end="\n\n")

@@ -1,0 +1,107 @@
+"""Commands that start, run, list and remove studies."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lsmdb.cli.output import print_rows, say
+from lsmdb.errors import InputError, suggest
+
+study = typer.Typer(help="The studies in the database.", no_args_is_help=True)
+
+_HEADLINE = """
+    select
+        model,
+        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc'))::numeric, 3)
+            as "spatial AUROC",
+        round(max(mean) filter (where (scheme, metric) = ('random', 'auroc'))::numeric, 3)
+            as "random AUROC",
+        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc_slope_only'))::numeric, 3)
+            as "slope alone",
+        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc_without_flat'))::numeric, 3)
+            as "without flat ground"
+    from lsm.performance_history where run_id = %s group by model order by model
+"""
+
+
+def run(
+    study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml")],
+    data: Annotated[
+        Path | None, typer.Option(help="The folder that the study's paths are relative to.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="For the report and maps. Default: STUDY-results.")
+    ] = None,
+) -> None:
+    """Run a study: from its files to a validated map, a report and schema lsm."""
+    from lsmdb.db.connect import connect
+    from lsmdb.pipeline.run import StudyJob
+
+    job = StudyJob(study_file, data, out)
+    with connect(say) as connection:
+        done = job.run(connection, say)
+        cursor = connection.execute(_HEADLINE, [done.run_id])
+        print(f"Published run {done.run_id} of {done.study}\n")
+        print_rows([column.name for column in cursor.description or []], cursor.fetchall())
+    print(f"\nReport: {job.report}\nMaps:   {', '.join(map(str, job.maps.values()))}")
+
+
+def demo(
+    name: Annotated[str, typer.Argument(help="Which synthetic region.")] = "valleys",
+    out: Annotated[Path, typer.Option(help="For its files and results.")] = Path("lsmdb-demo"),
+) -> None:
+    """Write a synthetic region as ordinary files, and run it."""
+    from lsmdb.pipeline.demo import write_demo
+
+    if name != "valleys":
+        raise InputError(f"There is no demo '{name}'. {suggest(name, ['valleys'])}")
+    say(f"Preparing the synthetic region in {out}")
+    run(write_demo(out), out=out)
+
+
+def init(
+    dem: Annotated[Path, typer.Option(help="The elevation model.")],
+    inventory: Annotated[Path, typer.Option(help="The landslides.")],
+    boundary: Annotated[Path | None, typer.Option(help="The area that was searched.")] = None,
+    name: Annotated[str | None, typer.Option(help="Default: from the file or its folder.")] = None,
+    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("study.toml"),
+) -> None:
+    """Write a commented study file for your own data."""
+    from lsmdb.pipeline.starter import write_starter
+
+    write_starter(out, dem, inventory, boundary, name)
+    print(f"Wrote {out}. Add your layers to it, then: lsmdb run {out}")
+
+
+@study.command("list")
+def list_studies() -> None:
+    """List the studies, with their published runs."""
+    from lsmdb.db.connect import connect
+
+    with connect(say) as connection:
+        rows = connection.execute(
+            "select study, string_agg(model, ', ' order by model) filter (where is_published), "
+            "max(run_id) filter (where is_published), "
+            "to_char(max(created_at) filter (where is_published), 'YYYY-MM-DD HH24:MI TZ'), "
+            "count(distinct run_id) from lsm.runs group by study order by study"
+        ).fetchall()
+    print_rows(["study", "models", "published run", "completed", "runs"], rows)
+
+
+@study.command()
+def remove(
+    name: str, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
+) -> None:
+    """Remove a study and all its runs from the database. Its files stay."""
+    from lsmdb.db import ledger
+    from lsmdb.db.connect import connect
+    from lsmdb.db.runs import require_study
+
+    with connect(say) as connection:
+        require_study(connection, name)
+        if not yes:
+            typer.confirm(f"Remove study '{name}' and all its runs?", abort=True)
+        with ledger.study_lock(connection, name, say):
+            ledger.remove_study(connection, name)
+    print(f"Removed {name}")

@@ -1,0 +1,58 @@
+"""Rows to and from the database, as DataFrames."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from psycopg import Connection, sql
+
+from lsmdb.db.tiles import Key
+
+
+def read_frame(connection: Connection, query: str, *values: Any) -> pd.DataFrame:
+    """A query's rows. A float column stays float even if all of it is null."""
+    cursor = connection.execute(query.encode(), values or None, binary=True)
+    columns = cursor.description or []
+    floats = {each.name: float for each in columns if each.type_display in ("float4", "float8")}
+    return pd.DataFrame(cursor.fetchall(), columns=[each.name for each in columns]).astype(floats)
+
+
+def write_frame(connection: Connection, table: str, key: Key, frame: pd.DataFrame) -> None:
+    """Add a product's rows to a table of lsm_core, matching columns by name."""
+    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
+    write_rows(connection, table, key, list(frame), zip(*columns, strict=True))
+
+
+def write_rows(
+    connection: Connection, table: str, key: Key, columns: list[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    statement = sql.SQL("copy {} ({}) from stdin").format(
+        sql.Identifier("lsm_core", table),
+        sql.SQL(", ").join(map(sql.Identifier, ["key", *columns])),
+    )
+    text = str(key)
+    with connection.cursor().copy(statement) as copy:
+        for row in rows:
+            copy.write_row((text, *row))
+
+
+def write_notes(connection: Connection, key: Key, notes: list[str]) -> None:
+    write_rows(connection, "notes", key, ["note_no", "note"], enumerate(notes))
+
+
+def read_notes(connection: Connection, key: Key) -> list[str]:
+    query = "select note from lsm_core.notes where key = %s order by note_no"
+    return [note for (note,) in connection.execute(query, [key])]
+
+
+def read_labels(connection: Connection, key: Key) -> dict[int, str]:
+    """A layer's class labels by their codes."""
+    query = "select distinct value, label from lsm_core.classes where key = %s order by value"
+    return {int(value): label for value, label in connection.execute(query, [key], binary=True)}
+
+
+def as_ewkb(geometries: np.ndarray, srid: int) -> np.ndarray:
+    """Shapely geometries in the text form that COPY takes."""
+    return shapely.to_wkb(shapely.set_srid(geometries, srid), hex=True, include_srid=True)

@@ -1,0 +1,116 @@
+"""Grids and their rasters, as numpy arrays on one side and PostGIS tiles on the other."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple
+from uuid import UUID
+
+import numpy as np
+from psycopg import Connection
+
+from lsmdb.grid import Grid
+
+SIDE = 256
+Key = UUID | str
+
+_NODATA = np.finfo(np.float32).min
+_FLOAT32_WITH_NODATA = 0x4A
+# PostGIS raster WKB: byte order, version, bands, scale, corner, skew, SRID, size; then the band's
+# type and nodata value, and its cells.
+_HEADER = struct.Struct("<BHHddddddiHHBf")
+
+
+def write_grid(connection: Connection, key: Key, grid: Grid) -> None:
+    connection.execute(
+        "insert into lsm_core.grids values (%s, %s, %s, %s, %s, %s, %s)", [key, *astuple(grid)]
+    )
+
+
+def read_grid(connection: Connection, key: Key) -> Grid:
+    [row] = connection.execute(
+        "select srid, west, north, cell_m, width, height from lsm_core.grids where key = %s", [key]
+    )
+    return Grid(*row)
+
+
+def window(tile_id: int) -> tuple[slice, slice]:
+    """A tile's rows and columns on the grid. They may reach past its edge."""
+    row, column = (tile_id >> 16) * SIDE, (tile_id & 0xFFFF) * SIDE
+    return slice(row, row + SIDE), slice(column, column + SIDE)
+
+
+def write_raster(connection: Connection, key: Key, grid: Grid, values: np.ndarray) -> None:
+    rows, columns = -(-grid.height // SIDE), -(-grid.width // SIDE)
+    ids = (row << 16 | column for row in range(rows) for column in range(columns))
+    write_tiles(connection, key, grid, ((tile_id, values[window(tile_id)]) for tile_id in ids))
+
+
+def write_tiles(
+    connection: Connection, key: Key, grid: Grid, tiles: Iterable[tuple[int, np.ndarray]]
+) -> None:
+    """Store tiles, padded to full size. Cells that are not finite are nodata."""
+
+    def rows() -> Iterator[tuple[Key, int, bytes]]:
+        for tile_id, values in tiles:
+            has_value = np.isfinite(values)
+            if not has_value.any():
+                continue
+            cells = np.full((SIDE, SIDE), _NODATA, "<f4")
+            np.copyto(cells[: values.shape[0], : values.shape[1]], values, where=has_value)
+            lines, columns = window(tile_id)
+            corner = grid.west + columns.start * grid.cell_m, grid.north - lines.start * grid.cell_m
+            placement = (grid.cell_m, -grid.cell_m, *corner, 0, 0, grid.srid, SIDE, SIDE)
+            header = _HEADER.pack(1, 0, 1, *placement, _FLOAT32_WITH_NODATA, _NODATA)
+            yield key, tile_id, header + cells.tobytes()
+
+    connection.cursor().executemany(
+        "insert into lsm_core.tiles values (%s, %s, ST_RastFromWKB(%b))", rows()
+    )
+
+
+def read_tile(connection: Connection, key: Key, tile_id: int) -> np.ndarray:
+    row = connection.execute(
+        "select ST_AsBinary(rast) from lsm_core.tiles where key = %s and tile_id = %s",
+        [key, tile_id],
+        binary=True,
+    ).fetchone()
+    return _cells(row[0]) if row else np.full((SIDE, SIDE), np.nan, np.float32)
+
+
+def read_raster(connection: Connection, key: Key, grid: Grid) -> np.ndarray:
+    rows = connection.cursor(binary=True).stream(
+        "select tile_id, ST_AsBinary(rast) from lsm_core.tiles where key = %s", [key]
+    )
+    empty = np.full(grid.shape, np.nan, np.float32)
+    return _assemble(empty, ((tile_id, _cells(wkb)) for tile_id, wkb in rows))
+
+
+def read_mask_tiles(connection: Connection, key: Key, mask: str) -> dict[int, np.ndarray]:
+    """A column of lsm_core.masks, as boolean tiles by id."""
+    rows = connection.execute(
+        "select tile_id, varbit_send(case %s when 'to_map' then to_map when 'searched' then "
+        "searched when 'landslide_free' then landslide_free end) "
+        "from lsm_core.masks where key = %s order by tile_id",
+        [mask, key],
+        binary=True,
+    )
+    return {
+        tile_id: np.unpackbits(np.frombuffer(bits, np.uint8, offset=4)).view(bool).reshape(SIDE, -1)
+        for tile_id, bits in rows
+    }
+
+
+def read_mask(connection: Connection, key: Key, mask: str, grid: Grid) -> np.ndarray:
+    return _assemble(np.zeros(grid.shape, bool), read_mask_tiles(connection, key, mask).items())
+
+
+def _cells(wkb: bytes) -> np.ndarray:
+    cells = np.frombuffer(wkb, "<f4", offset=_HEADER.size).reshape(SIDE, SIDE)
+    return np.where(cells == _NODATA, np.float32("nan"), cells)
+
+
+def _assemble(whole: np.ndarray, tiles: Iterable[tuple[int, np.ndarray]]) -> np.ndarray:
+    for tile_id, cells in tiles:
+        target = whole[window(tile_id)]
+        target[:] = cells[: target.shape[0], : target.shape[1]]
+    return whole

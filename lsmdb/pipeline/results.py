@@ -1,0 +1,78 @@
+"""`lsmdb.run`: the main job for Python users."""
+
+import sys
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+import shapely
+from psycopg import Connection
+
+from lsmdb.db import ledger
+from lsmdb.db.connect import connect
+from lsmdb.db.frames import read_frame
+from lsmdb.pipeline.run import StudyJob
+
+# Each view of lsm that becomes a frame, and the order of its rows.
+_VIEWS = {
+    "performance": "model, scheme desc, metric",
+    "fold_metrics": "model, scheme desc, metric, repeat, fold",
+    "effects": "model, predictor, value, label",
+    "score_classes": "model, class_rank",
+    "samples": "model, sample_id",
+    "features": "model, sample_id, predictor",
+    "landslides": "inventory, record_no",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """A run's files, and its rows of the `lsm` views of the same names.
+
+    Geometries are shapely objects in EPSG:4326.
+    """
+
+    study: str
+    run_id: int
+    report: Path
+    maps: dict[str, Path]
+    performance: pd.DataFrame
+    fold_metrics: pd.DataFrame
+    effects: pd.DataFrame
+    score_classes: pd.DataFrame
+    samples: pd.DataFrame
+    features: pd.DataFrame
+    landslides: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"Run {self.run_id} of {self.study}: {self.report}\n{self.performance}"
+
+
+def run(
+    path: str | PathLike[str],
+    data: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None,
+    *,
+    progress: bool = True,
+) -> Results:
+    """Do what `lsmdb run` does. Bad input raises `lsmdb.InputError`."""
+
+    def say(line: str) -> None:
+        if progress:
+            print(line, file=sys.stderr)
+
+    job = StudyJob(Path(path), Path(data) if data else None, Path(out) if out else None)
+    # Held until the frames are read, so that they are all of this run.
+    with connect(say) as connection, ledger.study_lock(connection, job.graph.study.name, say):
+        done = job.run(connection, say)
+        views = {view: _read_view(connection, view, done.study) for view in _VIEWS}
+    return Results(done.study, done.run_id, job.report, job.maps, **views)
+
+
+def _read_view(connection: Connection, view: str, study: str) -> pd.DataFrame:
+    query = f"select * from lsm.{view} where study = %s order by {_VIEWS[view]}"
+    frame = read_frame(connection, query, study)
+    for column in {"geom", "point"}.intersection(frame):
+        frame[column] = shapely.from_wkb(frame[column].to_numpy(object, na_value=None))
+    return frame

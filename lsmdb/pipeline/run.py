@@ -1,0 +1,83 @@
+"""The main job: from a study file to a published run, a report and maps."""
+
+import json
+from pathlib import Path
+
+from psycopg import Connection
+
+import lsmdb
+from lsmdb.db import ledger
+from lsmdb.db.connect import Say
+from lsmdb.db.runs import Run, find_run
+from lsmdb.errors import InputError
+from lsmdb.pipeline.build import build
+from lsmdb.pipeline.files import replacing, require_writable
+from lsmdb.pipeline.steps import Graph
+from lsmdb.study.read import read_study
+
+REPORT = "report.html"
+_RECEIPT = ".lsmdb-run.json"
+
+
+class StudyJob:
+    """A study that has passed every check that needs no database."""
+
+    def __init__(self, path: Path, data: Path | None = None, out: Path | None = None) -> None:
+        self.graph = Graph(read_study(path, data))
+        self.out = out or Path(f"{path.stem}-results")
+        self.report = self.out / REPORT
+        self.maps = {model: self.out / f"{model}.tif" for model in self.graph.study.models}
+        require_writable(self.out)
+        inputs = [file for source in self.graph.sources.values() for file in source.path]
+        for output in self.maps.values():
+            if output.exists() and any(output.samefile(file) for file in inputs):
+                raise InputError(
+                    f"{output} is one of the study's inputs, and a map would replace it. "
+                    "Choose another --out, or rename the model."
+                )
+
+    def run(self, connection: Connection, say: Say) -> Run:
+        """Publish the run and write its files. Bad input leaves the database as it was."""
+        study = self.graph.study.name
+        with ledger.study_lock(connection, study, say):
+            earlier = ledger.read_steps(connection, study)
+            steps = list(self.graph.steps.values())
+            if steps != earlier or ledger.unfinished_jobs(connection, study):
+                ledger.write_steps(connection, study, steps)
+                try:
+                    build(connection, self.graph, say)
+                except InputError:
+                    ledger.restore_steps(connection, study, earlier)
+                    raise
+            else:
+                say("Nothing has changed")
+            ledger.publish(connection, study)
+            run = find_run(connection, study)
+            self._write_files(connection, run, say)
+        return run
+
+    def _write_files(self, connection: Connection, run: Run, say: Say) -> None:
+        """Skipped if the folder's receipt shows that it holds this run's files, untouched."""
+        receipt = self.out / _RECEIPT
+        if receipt.exists() and receipt.read_text() == self._receipt(run):
+            return
+        say("Writing the report and maps")
+        from lsmdb.pipeline.content import read_content
+        from lsmdb.pipeline.export import write_geotiff
+        from lsmdb.report.page import render
+
+        content = read_content(connection, run)
+        page = render(content)
+        for model in content.models:
+            write_geotiff(self.maps[model.name], content.grid, model.scores, f"{model.name} score")
+        with replacing(self.report) as draft:
+            draft.write_text(page, encoding="utf-8")
+        receipt.write_text(self._receipt(run))
+
+    def _receipt(self, run: Run) -> str:
+        files = {
+            file.name: [file.stat().st_size, file.stat().st_mtime_ns]
+            for file in (self.report, *self.maps.values())
+            if file.exists()
+        }
+        return json.dumps([lsmdb.__version__, run.study, run.run_id, str(run.created_at), files])

@@ -1,0 +1,73 @@
+"""Reading a study file, with errors in the user's terms."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from lsmdb.errors import InputError, suggest
+from lsmdb.study import schema
+from lsmdb.study.layers import FileLayer, RecodedLayer
+from lsmdb.study.sources import InventorySource, Source
+
+# The table at each place in the file, for suggesting keys. The first match counts.
+_TABLES: dict[str, type[BaseModel]] = {
+    r"": schema.Study,
+    r"grid": schema.GridSettings,
+    r"grid\.\w+": Source,
+    r"terrain": schema.TerrainSettings,
+    r"validation": schema.ValidationSettings,
+    r"inventories\..*": InventorySource,
+    r"layers\..*\.<recoded>": RecodedLayer,
+    r"layers\..*": FileLayer,
+    r"models\..*": schema.ModelSettings,
+}
+
+
+def read_study(path: Path, data: Path | None = None) -> schema.Study:
+    """Parse and check a study file. Its paths are relative to `data`, or else to its folder."""
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"{path}: {error.strerror}. Give a study file; `lsmdb init` writes one."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save the study file as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path needs "
+            "'single quotes' or forward slashes."
+        ) from None
+    try:
+        return schema.Study.model_validate(settings, context={"folder": data or path.parent})
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing: the misspelling is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(first)}") from None
+
+
+def _explain(error: Any) -> str:
+    parts = [str(part) for part in error["loc"]]
+    shown = [part for part in parts if not part.startswith(("<", "["))]
+    table = f" in [{'.'.join(shown[:-1])}]" if shown[:-1] else ""
+    if error["type"] == "extra_forbidden":
+        place = ".".join(parts[:-1])
+        model = next(model for pattern, model in _TABLES.items() if re.fullmatch(pattern, place))
+        keys = [field.alias or name for name, field in model.model_fields.items()]
+        return f"unknown key '{shown[-1]}'{table}. {suggest(shown[-1], keys)}"
+    if error["type"] == "missing":
+        kinds = ': "categorical", "ordinal", "continuous" or "distance"'
+        return f"'{shown[-1]}' is missing{table}. Add it{kinds if shown[-1] == 'kind' else ''}."
+    if error["type"] == "value_error":
+        message = str(error["ctx"]["error"])
+    elif error["type"] in ("model_type", "dict_type"):
+        message = f"should be a table, not {error['input']!r}"
+        if shown[0] in ("inventories", "layers", "models"):
+            message += f". Give each its own name, as in [{shown[0]}.NAME]"
+    else:
+        message = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"
+    message += "" if message.endswith((".", "?")) else "."
+    return f"{'.'.join(shown)}: {message}" if shown else message

@@ -1,0 +1,197 @@
+-- The ledger: which products are wanted, which exist, and how one is claimed, published or dropped.
+
+-- Raise a stage's version whenever its code gives other results. That changes its keys, and so
+-- those of all its descendants. A dbt stage has the name of its model.
+create or replace view lsm_core.stages (stage, runner, version) as
+values
+('load_dem', 'python', 1),
+('load_raster', 'python', 1),
+('load_shapes', 'python', 1),
+('load_inventory', 'python', 1),
+('terrain', 'python', 1),
+('distance', 'python', 1),
+('fit', 'python', 1),
+('predict', 'python', 1),
+('landslides', 'dbt', 1),
+('classes', 'dbt', 1),
+('tiles', 'dbt', 1),
+('searched_areas', 'dbt', 1),
+('masks', 'dbt', 1),
+('samples', 'dbt', 1),
+('features', 'dbt', 1),
+('performance', 'dbt', 1),
+('score_classes', 'dbt', 1),
+('runs', 'dbt', 1);
+
+-- The one place where keys are computed. Parents come out as role -> key. The study's name is
+-- part of every key, so studies share no product and cannot touch each other's.
+create or replace function lsm_core.plan_of(of_study text)
+returns table (step text, "position" int, stage text, key uuid, settings jsonb, parents jsonb)
+language plpgsql stable rows 50
+as $$
+declare
+    keys jsonb := '{}';
+    version int;
+    parent_steps jsonb;
+begin
+    for step, "position", stage, version, settings, parent_steps in
+        select s.step, s.position, s.stage, v.version, s.settings, s.parents
+        from lsm_core.steps as s
+        left join lsm_core.stages as v on v.stage = s.stage
+        where s.study = of_study
+        order by s.position
+    loop
+        select coalesce(jsonb_object_agg(p.role, keys -> p.name), '{}') into parents
+        from jsonb_each_text(parent_steps) as p (role, name);
+        key := left(encode(sha256(convert_to(
+            jsonb_build_array(of_study, stage, version, settings, parents)::text, 'UTF8'
+        )), 'hex'), 32);
+        keys := keys || jsonb_build_object(step, key);
+        return next;
+    end loop;
+end
+$$;
+
+-- Every wanted key, and its state: done, failed, ready, or waiting for a parent.
+create or replace view lsm_core.plan as
+select
+    studies.study,
+    wanted.step,
+    wanted.position,
+    wanted.stage,
+    stages.runner,
+    wanted.key,
+    wanted.settings,
+    wanted.parents,
+    product.error,
+    product.is_input_error,
+    case
+        when product.error is not null then 'failed'
+        when product.key is not null then 'done'
+        when exists (
+            select 1
+            from jsonb_each_text(wanted.parents) as parent
+            where not exists (
+                select 1
+                from lsm_core.products as made
+                where made.key = parent.value::uuid and made.error is null
+            )
+        ) then 'waiting'
+        else 'ready'
+    end as state
+from lsm_core.studies
+cross join lateral lsm_core.plan_of(studies.study) as wanted
+inner join lsm_core.stages on wanted.stage = stages.stage
+left join lsm_core.products as product on wanted.key = product.key;
+
+-- The studies that this session works on: all, unless lsmdb.study holds one's name in hex.
+create or replace view lsm_core.studies_in_scope as
+select study
+from lsm_core.studies
+where coalesce(current_setting('lsmdb.study', true), '') in (
+    '', encode(convert_to(study, 'UTF8'), 'hex')
+);
+
+-- True if this transaction is to make the key. A rival waits here until the transaction ends, and
+-- then gets false. A failed key may be claimed again. The lock on the parents keeps clean-up from
+-- taking them away midway, which would leave an empty product under a valid key.
+create or replace function lsm_core.claim(of_study text, wanted uuid)
+returns boolean
+language plpgsql
+as $$
+declare
+    job record;
+begin
+    select * into job from lsm_core.plan_of(of_study) where key = wanted limit 1;
+    if not found then
+        return false;
+    end if;
+    if exists (
+        select value::uuid from jsonb_each_text(job.parents)
+        except
+        select key from (
+            select key from lsm_core.products
+            where key = any(array(select value::uuid from jsonb_each_text(job.parents)))
+                and error is null
+            for key share
+        ) as held
+    ) then
+        return false;
+    end if;
+    insert into lsm_core.products as product (key, study, stage, settings, parents)
+    values (wanted, of_study, job.stage, job.settings, job.parents)
+    on conflict (key) do update set error = null, is_input_error = null, created_at = now()
+    where product.error is not null;
+    return found;
+end
+$$;
+
+-- Stops the making of a key because of the user's data. Returns true if `holds`, to sit in a WHERE.
+create or replace function lsm_core.require(holds boolean, message text)
+returns boolean
+language plpgsql stable
+as $$
+begin
+    if holds is not true then
+        raise exception using message = message, errcode = 'LS001';
+    end if;
+    return true;
+end
+$$;
+
+-- Makes one key with a dbt model's INSERT. A failure is kept in the ledger and raises nothing, so
+-- that other studies go on. A new key has no statistics, and the planner takes it for one row:
+-- without nested loops, every join stays linear all the same.
+create or replace function lsm_core.build(of_study text, wanted uuid, model_sql text)
+returns void
+language plpgsql
+set search_path from current
+set enable_nestloop = off
+set jit = off
+set client_min_messages = warning
+as $$
+begin
+    if not lsm_core.claim(of_study, wanted) then
+        return;
+    end if;
+    perform set_config('lsmdb.key', wanted::text, true);
+    begin
+        execute model_sql;
+    exception when others then
+        update lsm_core.products
+        set error = sqlerrm, is_input_error = sqlstate = 'LS001'
+        where key = wanted;
+    end;
+end
+$$;
+
+-- Drops the keys that neither the study's plan nor any of its runs uses. Their data cascades.
+create or replace function lsm_core.clean_up(of_study text)
+returns void
+language sql
+as $$
+    select from lsm_core.studies where study = of_study for no key update;
+    delete from lsm_core.products
+    where key = any(array(
+        select key from lsm_core.products where study = of_study and stage <> 'runs'
+        except
+        select key from lsm_core.plan_of(of_study)
+        except
+        select parent.value::uuid
+        from lsm_core.products as run, jsonb_each_text(run.parents) as parent
+        where run.study = of_study and run.stage = 'runs'
+    ));
+$$;
+
+-- Points the study at the run that its plan wants, if that run is complete.
+create or replace function lsm_core.publish(of_study text)
+returns void
+language sql
+as $$
+    select lsm_core.clean_up(of_study);
+    update lsm_core.studies
+    set published_key = runs.key
+    from lsm_core.plan_of(of_study) as wanted
+    inner join lsm_core.runs on runs.key = wanted.key
+    where study = of_study and published_key is distinct from runs.key;
+$$;

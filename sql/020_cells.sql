@@ -1,0 +1,92 @@
+-- Addressing cells. Columns and rows count from 0 at the grid's north-west corner. A tile holds
+-- 256 by 256 cells, numbered row by row, and its id is 65536 * its row of tiles + its column.
+-- The one-line functions have no SET clause, so that the planner inlines them.
+
+-- The cell that lies `offset_m` from the grid's edge. A point on a cell's edge belongs to the next
+-- cell; the margin keeps it there after a trip through another CRS. Far points give an index that
+-- is off every grid, not an overflow.
+create or replace function lsm_core.cell_index(offset_m float8, cell_m float8)
+returns int
+language sql immutable parallel safe
+as $$ select floor(least(greatest(offset_m / cell_m + 1e-6, -1), 8e6))::int $$;
+
+-- Negative, and so no tile's id, to the north or west of the grid.
+create or replace function lsm_core.tile_id(col int, "row" int)
+returns int
+language sql immutable parallel safe
+as $$ select (("row" >> 8) << 16) | (col >> 8) $$;
+
+create or replace function lsm_core.cell_no(col int, "row" int)
+returns int
+language sql immutable parallel safe
+as $$ select (("row" & 255) << 8) | (col & 255) $$;
+
+create or replace function lsm_core.cell_centre(grid lsm_core.grids, tile_id int, cell int)
+returns geometry
+language plpgsql immutable strict parallel safe
+set search_path from current
+as $$
+begin
+    return ST_Point(
+        grid.west + (((tile_id & 65535) << 8) + (cell & 255) + 0.5) * grid.cell_m,
+        grid.north - (((tile_id >> 16) << 8) + (cell >> 8) + 0.5) * grid.cell_m,
+        grid.srid
+    );
+end
+$$;
+
+-- The grid's tiles that a shape's bounding box meets. None for a null or empty shape.
+create or replace function lsm_core.tiles_under(grid lsm_core.grids, shape geometry)
+returns setof int
+language sql immutable strict parallel safe rows 2
+set search_path from current
+as $$
+    select lsm_core.tile_id(tile_col << 8, tile_row << 8)
+    from
+        generate_series(
+            greatest(lsm_core.cell_index(ST_XMin(shape) - grid.west, grid.cell_m), 0) >> 8,
+            least(lsm_core.cell_index(ST_XMax(shape) - grid.west, grid.cell_m), grid.width - 1) >> 8
+        ) as tile_col,
+        generate_series(
+            greatest(lsm_core.cell_index(grid.north - ST_YMax(shape), grid.cell_m), 0) >> 8,
+            least(lsm_core.cell_index(grid.north - ST_YMin(shape), grid.cell_m), grid.height - 1) >> 8
+        ) as tile_row
+    where not ST_IsEmpty(shape)
+$$;
+
+-- A layer's values at cells of one tile, in their order; null where it has none. The tile is
+-- unpacked once, where ST_Value on the stored tile would unpack it for every cell.
+create or replace function lsm_core.cell_values(layer uuid, tile int, cells int[])
+returns real[]
+language plpgsql stable strict parallel safe
+set search_path from current
+as $$
+declare
+    unpacked raster := (
+        select ST_Band(rast, 1) from lsm_core.tiles where key = layer and tile_id = tile
+    );
+begin
+    return array(
+        select ST_Value(unpacked, 1, (cell & 255) + 1, (cell >> 8) + 1)::real
+        from unnest(cells) as cell
+    );
+end
+$$;
+
+-- The cell that a tile gives as its n-th draw, from 0 to 65535: a permutation that depends on
+-- `salt` alone, made of four Feistel rounds. Drawing more cells keeps the earlier ones.
+create or replace function lsm_core.shuffled_cell(n int, salt bigint)
+returns int
+language plpgsql immutable strict parallel safe
+as $$
+declare
+    high int := n >> 8;
+    low int := n & 255;
+begin
+    high := high # (hashint4extended(low, salt) & 255);
+    low := low # (hashint4extended(high + 256, salt) & 255);
+    high := high # (hashint4extended(low + 512, salt) & 255);
+    low := low # (hashint4extended(high + 768, salt) & 255);
+    return (high << 8) | low;
+end
+$$;

@@ -1,0 +1,157 @@
+-- What a run consists of. The lsm views read products through these.
+
+-- `keys` maps each step's name to its key.
+create or replace view lsm_core.study_runs as
+select
+    products.study,
+    runs.run_id,
+    runs.key,
+    products.created_at,
+    products.settings,
+    products.parents as keys,
+    runs.key is not distinct from studies.published_key as is_published
+from lsm_core.runs
+inner join lsm_core.products on runs.key = products.key
+inner join lsm_core.studies on products.study = studies.study;
+
+create or replace view lsm_core.run_models as
+select
+    run.study,
+    run.run_id,
+    run.is_published,
+    model.key as model,
+    model.value as settings,
+    run.keys,
+    (run.keys ->> 'dem')::uuid as dem_key,
+    (run.keys ->> ('area:' || model.key))::uuid as area_key,
+    (run.keys ->> ('mask:' || model.key))::uuid as mask_key,
+    (run.keys ->> ('samples:' || model.key))::uuid as samples_key,
+    (run.keys ->> ('features:' || model.key))::uuid as features_key,
+    (run.keys ->> ('fit:' || model.key))::uuid as fit_key,
+    (run.keys ->> ('map:' || model.key))::uuid as map_key,
+    (run.keys ->> ('performance:' || model.key))::uuid as performance_key,
+    (run.keys ->> ('score_classes:' || model.key))::uuid as score_classes_key
+from lsm_core.study_runs as run
+cross join lateral jsonb_each(run.settings -> 'models') as model;
+
+create or replace view lsm_core.run_layers as
+select
+    run.study,
+    run.run_id,
+    run.is_published,
+    layer.key as layer,
+    (run.keys ->> ('layer:' || layer.key))::uuid as tiles_key,
+    (run.keys ->> ('classes:' || layer.key))::uuid as classes_key,
+    layer.value ->> 'kind' as kind,
+    layer.value ->> 'unit' as unit
+from lsm_core.study_runs as run
+cross join lateral jsonb_each(run.settings -> 'available_layers') as layer;
+
+-- Each record beside its cleaned form. OFFSET 0 keeps the second read an index look-up.
+create or replace view lsm_core.run_landslides as
+select
+    run.study,
+    run.run_id,
+    run.is_published,
+    inventory.name as inventory,
+    record.record_no,
+    record.source_id,
+    record.earliest,
+    record.latest,
+    record.date_text,
+    record.attributes,
+    landslide.geom,
+    landslide.point,
+    landslide.was_repaired,
+    landslide.excluded_reason
+from lsm_core.study_runs as run
+cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
+inner join lsm_core.records as record
+    on record.key = (run.keys ->> ('records:' || inventory.name))::uuid
+cross join lateral (
+    select
+        landslides.geom,
+        landslides.point,
+        landslides.was_repaired,
+        landslides.excluded_reason
+    from lsm_core.landslides
+    where
+        landslides.key = (run.keys ->> ('landslides:' || inventory.name))::uuid
+        and landslides.record_no = record.record_no
+    offset 0
+) as landslide;
+
+-- The key of a step in a study's published run, or in the run given. A wrong name is an error:
+-- a typo that gave null would read as "no hazard known here".
+create or replace function lsm_core.step_key(of_study text, of_run int, kind text, name text)
+returns table (dem_key uuid, key uuid, classes_key uuid)
+language plpgsql stable parallel safe rows 1
+as $$
+declare
+    keys jsonb;
+begin
+    if of_run is null then
+        select p.parents into keys
+        from lsm_core.studies as s inner join lsm_core.products as p on p.key = s.published_key
+        where s.study = of_study;
+    else
+        select r.keys into keys
+        from lsm_core.study_runs as r where r.study = of_study and r.run_id = of_run;
+    end if;
+    if keys is null then
+        raise exception 'study % has no %', quote_literal(of_study),
+            coalesce('run ' || of_run, 'published run')
+            using errcode = 'undefined_object', hint = 'See lsm.runs.';
+    end if;
+    dem_key := keys ->> 'dem';
+    key := keys ->> (kind || ':' || name);
+    classes_key := keys ->> ('classes:' || name);
+    if key is null then
+        raise exception 'study % has no % %', quote_literal(of_study), kind, quote_literal(name)
+            using errcode = 'undefined_object', hint = 'See lsm.layers and lsm.runs.';
+    end if;
+    return next;
+end
+$$;
+
+-- The value of the cell at a place, which may have any SRID. Null off the grid and on nodata.
+create or replace function lsm_core.value_at(dem_key uuid, layer_key uuid, place geometry)
+returns float8
+language plpgsql stable strict
+set search_path from current
+as $$
+declare
+    grid lsm_core.grids;
+    point geometry := lsm_core.inner_point(ST_Force2D(place));
+    col int;
+    line int;
+begin
+    if point is null then
+        return null;
+    elsif ST_SRID(point) = 0 then
+        raise exception 'the geometry has no SRID' using errcode = 'invalid_parameter_value',
+            hint = 'Give one, as in ST_Point(longitude, latitude, 4326).';
+    end if;
+    select * into grid from lsm_core.grids where key = dem_key;
+    if ST_SRID(point) <> grid.srid then
+        point := ST_Transform(point, 4326);
+        if abs(ST_Y(point)) > 90 then
+            raise exception 'latitude % is impossible', ST_Y(point)
+                using errcode = 'invalid_parameter_value',
+                hint = 'Longitude comes first, and the SRID must be that of the coordinates.';
+        end if;
+        begin
+            point := ST_Transform(point, grid.srid);
+        exception when internal_error then  -- too far away for the grid's projection
+            return null;
+        end;
+    end if;
+    col := lsm_core.cell_index(ST_X(point) - grid.west, grid.cell_m);
+    line := lsm_core.cell_index(grid.north - ST_Y(point), grid.cell_m);
+    return (
+        select ST_Value(rast, 1, (col & 255) + 1, (line & 255) + 1)
+        from lsm_core.tiles
+        where key = layer_key and tile_id = lsm_core.tile_id(col, line)
+    );
+end
+$$;

@@ -1,0 +1,86 @@
+-- What each column of schema lsm means. One name means one thing, in whichever view it stands.
+
+comment on schema lsm is 'Landslide susceptibility: inventories, samples, metrics and maps.';
+comment on schema lsm_core is 'The inner workings of lsmdb. Query schema lsm instead.';
+
+do $$
+declare
+    statement text;
+begin
+    for statement in
+        select format('comment on column lsm.%I.%I is %L', table_name, column_name, meaning)
+        from information_schema.columns
+        inner join (values
+            ('attributes', 'The record''s other columns, as in its file.'),
+            ('cell_m', 'The side of a grid cell, in metres.'),
+            ('class_rank', '1 for very low to 5 for very high.'),
+            ('created_at', 'When the run was completed.'),
+            ('date_text', 'The date as it was typed.'),
+            ('earliest', 'The landslide happened no earlier than this. Null if unknown.'),
+            ('effect', 'What the predictor adds to the logit of the score.'),
+            ('error', 'Why the run failed.'),
+            ('excluded_reason', 'Why the record cannot be used. Null if it can.'),
+            ('fold', 'The fold that was held out, from 1.'),
+            ('folds', 'The number of folds that were scored.'),
+            ('folds_skipped', 'The number of folds that lacked landslides or absences.'),
+            ('geom', 'The geometry, in EPSG:4326.'),
+            ('height', 'The number of grid rows.'),
+            ('held_out_landslides', 'Landslides whose mean score in spatial cross-validation is in the class.'),
+            ('held_out_per_km2', 'Held-out landslides per square kilometre of searched area.'),
+            ('inventory', 'The inventory''s name in the study file. Null for an absence.'),
+            ('iqr', 'The interquartile range over the folds.'),
+            ('is_landslide', 'True for a landslide, false for an absence.'),
+            ('is_published', 'Whether this is the run that the other views show.'),
+            ('keys', 'The ledger key of each input and product of the run.'),
+            ('kind', 'continuous, ordinal or categorical.'),
+            ('label', 'The name of the class. Null where the value is a plain number.'),
+            ('lacks_evidence', 'True for a class with too few samples to judge. It is never mapped as safe.'),
+            ('landslides', 'The number of sampled landslides in the class.'),
+            ('landslides_per_km2', 'Landslides per square kilometre of searched area. The map was fitted on them.'),
+            ('latest', 'The landslide happened no later than this. Null if unknown.'),
+            ('layer', 'The name of a layer or terrain factor.'),
+            ('learner', 'glm or gam.'),
+            ('lower', 'The lower end of the effect''s 95 % interval.'),
+            ('map_area_km2', 'The class''s area on the whole map, in square kilometres.'),
+            ('mean', 'The mean over the folds.'),
+            ('median', 'The median over the folds.'),
+            ('metric', 'auroc; auroc_slope_only, of a model of slope alone; or auroc_without_flat, on slopes of 5 degrees or more.'),
+            ('model', 'The model''s name in the study file.'),
+            ('point', 'The one point that stands for the landslide, in EPSG:4326.'),
+            ('predictor', 'The name of a layer or terrain factor that the model uses.'),
+            ('record_no', 'The record''s place in its inventory file, from 1. Null for an absence.'),
+            ('repeat', 'The repeat of the cross-validation, from 1.'),
+            ('run_id', 'The run. Null until it is complete.'),
+            ('sample_id', 'The sample''s number within its model.'),
+            ('samples', 'The number of samples in the class.'),
+            ('scheme', 'How folds were made: spatial (k-means on the coordinates) or random.'),
+            ('score', 'From 0 to 1. It ranks places and is no probability.'),
+            ('score_from', 'The lowest score of the class.'),
+            ('score_to', 'The score at which the next class starts.'),
+            ('searched_area_km2', 'The class''s area where landslides were looked for, in square kilometres.'),
+            ('seed', 'The seed of the absences and folds.'),
+            ('settings', 'The study''s settings with their defaults, and its files'' names and checksums.'),
+            ('slope_only_score', 'The score from a model of slope alone, on the same folds.'),
+            ('source_id', 'The record''s id in its file, or else its row number.'),
+            ('srid', 'The EPSG code of the grid.'),
+            ('status', 'complete, pending or failed.'),
+            ('study', 'The study''s name.'),
+            ('unit', 'The unit of the values, if known.'),
+            ('upper', 'The upper end of the effect''s 95 % interval.'),
+            ('value', 'The value of the layer, predictor or metric.'),
+            ('versions', 'The versions of the packages that fitted the model.'),
+            ('was_repaired', 'Whether the geometry was invalid and had to be repaired.'),
+            ('width', 'The number of grid columns.')
+        ) as glossary (name, meaning) on name = column_name
+        where table_schema = 'lsm'
+            -- Only lsmdb's own views: users may keep theirs here too.
+            and table_name in (
+                'classes', 'effects', 'features', 'fold_metrics', 'folds', 'landslides', 'layers',
+                'left_out', 'performance', 'performance_history', 'runs', 'samples',
+                'score_classes', 'searched_areas', 'studies'
+            )
+    loop
+        execute statement;
+    end loop;
+end
+$$;
