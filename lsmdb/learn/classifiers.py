@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from threadpoolctl import ThreadpoolController
 
 from lsmdb.errors import InputError, suggest
 from lsmdb.learn.blocks import Block, CurveBlock, FactorBlock, LineBlock
@@ -19,12 +21,13 @@ from lsmdb.learn.columns import (
     Column,
     decode_classes,
     holds_classes,
+    is_value,
     label_of,
     read_classes,
     read_numbers,
     require_columns,
 )
-from lsmdb.learn.fitting import Estimate, fit_blocks
+from lsmdb.learn.fitting import fit_blocks
 from lsmdb.learn.model import AdditiveModel
 from lsmdb.learn.terms import Factor, Line
 
@@ -66,7 +69,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn scaling, knots, smoothing and effects from these rows alone."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         frame = self._frame(X, reset=True)
         self.predictors_: list[str] = list(frame.columns)
         is_landslide = self._outcome(y, len(frame))
@@ -87,10 +90,11 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
             if is_constant:
                 self.notes_.append(f"'{name}' is constant in the sample, and has no effect.")
 
-        start = getattr(self, "_estimates", {}) if self.warm_start else {}
-        fit = fit_blocks(blocks, is_landslide, self._fixed_smoothing(), start)
-        self._estimates: dict[str, Estimate] = fit.estimates
-        self.model_, self.n_iter_ = fit.model, fit.iterations
+        start = getattr(self, "_fit", None) if self.warm_start else None
+        # BLAS threads slow down matrices this small, and their number would change the rounding.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            fit = fit_blocks(blocks, is_landslide, self._fixed_smoothing(), start)
+        self._fit, self.model_, self.n_iter_ = fit, fit.model, fit.iterations
         self.notes_ += fit.notes
         return self
 
@@ -108,7 +112,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     def score_grid(
         self, columns: Mapping[str, np.ndarray], labels: Mapping[str, Mapping[int, str]]
     ) -> np.ndarray:
-        """Float32 scores for grids of one shape; NaN wherever a predictor has no finite value.
+        """Float32 scores for grids of one shape; NaN wherever a predictor has no value.
 
         A factor's grid holds integer codes, and `labels[name]` gives each code's class.
         """
@@ -120,7 +124,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
         shapes = {name: grid.shape for name, grid in grids.items()}
         if len(set(shapes.values())) > 1:
             raise InputError(f"The predictors' grids must have one shape, but have {shapes}.")
-        known = np.logical_and.reduce([np.isfinite(grid) for grid in grids.values()])
+        known = np.logical_and.reduce([is_value(grid) for grid in grids.values()])
         cells = {
             name: decode_classes(grid[known], labels[name]) if name in factors else grid[known]
             for name, grid in grids.items()
@@ -256,7 +260,7 @@ class GLM(AdditiveClassifier):
     ----------
     reference : for any factor, the class whose effect is zero; by default its commonest.
     min_class_samples : a class with fewer samples lacks evidence.
-    warm_start : begin at the last fit's solution.
+    warm_start : begin at the last fit's coefficients, unless there is smoothing to choose.
     """
 
     name = "glm"
@@ -334,11 +338,7 @@ class GAM(AdditiveClassifier):
     @property
     def smoothing_(self) -> dict[str, float]:
         """The smoothing of each penalised term in the last `fit`."""
-        return {
-            name: estimate.smoothing
-            for name, estimate in self._estimates.items()
-            if estimate.smoothing is not None
-        }
+        return dict(self._fit.smoothing)
 
     def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
         return CurveBlock(values, distinct, int(self.n_splines))
@@ -356,6 +356,11 @@ class GAM(AdditiveClassifier):
         for value in smoothing.values():
             if not (isinstance(value, Real) and 0 < value < np.inf):
                 raise InputError(f"smoothing must be a positive number, not {value!r}.")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _require_among(names: Iterable[str], known: Iterable[str], what: str) -> None:

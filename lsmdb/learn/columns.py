@@ -34,6 +34,11 @@ def label_of(value: Any) -> str:
     return str(value)
 
 
+def is_value(numbers: np.ndarray) -> np.ndarray:
+    """False for NaN, infinity and the likes of −3.4e38, with which rasters mark nodata."""
+    return np.abs(numbers) < 1e30
+
+
 def holds_classes(series: pd.Series) -> bool:
     """Whether a training column is a factor."""
     kind = pd.api.types.infer_dtype(series)
@@ -56,7 +61,7 @@ def read_numbers(name: str, series: pd.Series) -> np.ndarray:
         values = series.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"Predictor '{name}' must hold numbers: {error}.") from error
-    _require_values(name, np.isfinite(values))
+    _require_values(name, is_value(values))
     return values
 
 
@@ -74,6 +79,6 @@ def require_columns(wanted: Iterable[str], given: Iterable[str]) -> None:
 def _require_values(name: str, present: np.ndarray) -> None:
     if not present.all():
         raise InputError(
-            f"Predictor '{name}' is missing (NaN) or infinite in {np.count_nonzero(~present)} of "
-            f"{len(present)} rows. Drop those rows or fill them in."
+            f"Predictor '{name}' is missing (NaN), infinite or a nodata marker in "
+            f"{np.count_nonzero(~present)} of {len(present)} rows. Drop those rows or fill them in."
         )

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from lsmdb.learn.blocks import Block
 from lsmdb.learn.model import AdditiveModel
 from lsmdb.learn.solver import Group, Solution, solve
-from lsmdb.learn.terms import Factor
+from lsmdb.learn.terms import Factor, Term
 
 # "Unpenalised" coefficients carry this ridge, so that a solution exists even under separation.
 _NO_PENALTY = 1e-7
@@ -21,22 +19,18 @@ _WEAK_PRIOR = 1 / 2.5**2
 _FIRST_PENALTY = 10.0
 # The least distance of any score from 0 and 1. It survives rounding to float32.
 _LEAST_MARGIN = 1e-7
+_CERTAIN_LOGIT = 14  # odds of a million to one
 _MIN_SAMPLES_PER_PARAMETER = 5
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """One block's part of a solution: where a warm start begins."""
-
-    coef: np.ndarray
-    # None if the block has no penalised coefficient.
-    smoothing: float | None
 
 
 @dataclass(frozen=True)
 class Fit:
     model: AdditiveModel
-    estimates: dict[str, Estimate]
+    # Where a warm start begins: the intercept that goes with the centred blocks, and their parts.
+    mean_logit: float
+    coefs: dict[str, np.ndarray]
+    # The penalty of each block that has one.
+    smoothing: dict[str, float]
     iterations: int
     notes: list[str]
 
@@ -45,9 +39,13 @@ def fit_blocks(
     blocks: Mapping[str, Block],
     is_landslide: np.ndarray,
     smoothing: Mapping[str, float],
-    start: Mapping[str, Estimate],
+    start: Fit | None,
 ) -> Fit:
-    """Fit the blocks together. REML chooses the penalty of those not named in `smoothing`."""
+    """Fit the blocks together. REML chooses the penalty of those not named in `smoothing`.
+
+    A `start` is used only if every penalty is fixed. Then there is one optimum, whereas REML can
+    have several, and a start would decide which is found.
+    """
     design = np.vstack([np.ones(len(is_landslide)), *(block.design for block in blocks.values())])
     coef, penalty = np.zeros(len(design)), np.full(len(design), _NO_PENALTY)
     coef[0] = np.log(is_landslide.sum() / (~is_landslide).sum())
@@ -55,49 +53,52 @@ def fit_blocks(
     for name, block in blocks.items():
         first, end = end, end + len(block.design)
         spans[name], free[name] = slice(first, end), slice(first, first + block.free)
-        penalised, initial = slice(first + block.free, end), _FIRST_PENALTY
-        if name in start and len(start[name].coef) == len(block.design):
-            coef[spans[name]], initial = start[name].coef, start[name].smoothing or initial
-        penalty[penalised] = max(smoothing.get(name, initial), _NO_PENALTY)
+        penalised = slice(first + block.free, end)
+        penalty[penalised] = max(smoothing.get(name, _FIRST_PENALTY), _NO_PENALTY)
         if name not in smoothing and block.free < len(block.design):
             tuned.append(Group(penalised, *block.penalty_range))
+    if start and not tuned:
+        coef[0] = start.mean_logit
+        for name, earlier in start.coefs.items():
+            if name in blocks and len(earlier) == len(blocks[name].design):
+                coef[spans[name]] = earlier
 
     restrained: list[str] = []
-    # BLAS threads slow down matrices this small, and their number would change the rounding.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        while True:
-            solution = solve(design, is_landslide, coef, penalty, tuned)
-            loose = [name for name in _loose(solution.covariance, free) if name not in restrained]
-            if not loose:
-                break
-            restrained += loose
-            for name in loose:
-                penalty[free[name]] = _WEAK_PRIOR
+    while True:
+        solution = solve(design, is_landslide, coef, penalty, tuned)
+        loose = [name for name in _loose(solution.covariance, free) if name not in restrained]
+        if not loose:
+            break
+        restrained += loose
+        for name in loose:
+            penalty[free[name]] = _WEAK_PRIOR
 
-    intercept, terms, estimates = float(solution.coef[0]), {}, {}
+    terms: dict[str, Term] = {}
+    coefs = {name: solution.coef[span] for name, span in spans.items()}
+    intercept, chosen = float(solution.coef[0]), {}
     for name, span in spans.items():
-        terms[name], shift = blocks[name].term(solution.coef[span], solution.covariance[span, span])
+        terms[name], shift = blocks[name].term(coefs[name], solution.covariance[span, span])
         intercept += shift
-        is_penalised = free[name].stop < span.stop
-        chosen = float(solution.penalty[span.stop - 1]) if is_penalised else None
-        estimates[name] = Estimate(solution.coef[span], chosen)
+        if free[name].stop < span.stop:
+            chosen[name] = float(solution.penalty[span.stop - 1])
 
-    # A plain maximum-likelihood fit keeps its scores. Any other claims no more certainty than
-    # Jeffreys' estimate for an event that none of the samples showed.
-    is_plain = bool((penalty == _NO_PENALTY).all())
-    margin = max(_LEAST_MARGIN, 0 if is_plain else 0.5 / (len(is_landslide) + 1))
-    model = AdditiveModel(intercept, terms, margin)
+    model = AdditiveModel(intercept, terms, _margin(solution))
     notes = [
         *_restraint_notes(design, {name: free[name] for name in restrained}, free),
         *_solution_notes(solution, is_landslide),
         *_class_notes(model),
     ]
-    return Fit(model, estimates, solution.iterations, notes)
+    return Fit(model, float(solution.coef[0]), coefs, chosen, solution.iterations, notes)
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _margin(solution: Solution) -> float:
+    """A plain maximum-likelihood fit keeps its scores, unless it is all but certain of a sample.
+
+    Any other claims no more than Jeffreys' estimate for an event that none of the samples showed.
+    """
+    if (solution.penalty == _NO_PENALTY).all() and np.abs(solution.logits).max() < _CERTAIN_LOGIT:
+        return _LEAST_MARGIN
+    return max(_LEAST_MARGIN, 0.5 / (len(solution.logits) + 1))
 
 
 def _loose(covariance: np.ndarray, spans: Mapping[str, slice]) -> list[str]:

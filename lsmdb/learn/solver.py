@@ -66,6 +66,10 @@ def solve(
 
     logits = coef @ design
     deviance, misfit = _deviance(sign * logits)
+    if deviance > 2 * np.log(2) * len(logits):
+        # A start that is worse than a coin toss can be too far out for Newton's method.
+        coef, logits = np.zeros_like(coef), np.zeros_like(logits)
+        deviance, misfit = _deviance(logits)
     weighted = np.empty_like(design)
     weighed_at = np.full_like(logits, np.inf)
     converged, iterations = False, 0
@@ -74,7 +78,7 @@ def solve(
         if np.abs(logits - weighed_at).max() > _STALE_LOGITS:
             information, weighed_at = _information(design, misfit, weighted), logits
         root = _inverse_root(information, penalty)
-        whitened = root @ (design @ (sign * misfit) - penalty * coef)
+        whitened = root @ (design.dot(sign * misfit) - penalty * coef)
         step = whitened @ root
         shift = step @ design
 
@@ -112,7 +116,8 @@ def _deviance(agreement: np.ndarray) -> tuple[float, np.ndarray]:
 
 def _information(design: np.ndarray, misfit: np.ndarray, scratch: np.ndarray) -> np.ndarray:
     np.multiply(design, np.sqrt(misfit * (1 - misfit)), out=scratch)
-    return scratch @ scratch.T
+    # Unlike @, dot releases the GIL even when the product is small.
+    return scratch.dot(scratch.T)
 
 
 def _inverse_root(information: np.ndarray, penalty: np.ndarray) -> np.ndarray:
