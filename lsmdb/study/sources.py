@@ -1,7 +1,7 @@
 """The parts of a study file that name a file."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -35,6 +35,14 @@ def _anchor(paths: list[Path], info: ValidationInfo) -> list[Path]:
     return [folder / path.expanduser() for path in paths]
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is no known encoding; try one such as 'cp1252'") from None
+    return name
+
+
 Paths = Annotated[list[Path], BeforeValidator(_as_list), AfterValidator(_anchor)]
 
 
@@ -44,8 +52,11 @@ class Source(Section):
     path: Paths = Field(min_length=1)
     crs: str | None = None
     nodata: float | None = None
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     layer: str | None = None  # of a GeoPackage or geodatabase; the sheet of a workbook
+    band: int | str | None = None  # a number or a description, where a raster has several
+    z_units: Literal["m", "ft", "us-ft", "dm", "cm", "mm"] | None = None  # of a DEM's heights
+    decimal: Literal[".", ","] | None = None  # for numbers such as 1,234, where no row settles it
 
     @model_validator(mode="before")
     @classmethod
@@ -67,4 +78,5 @@ class InventorySource(Source):
     date: str | None = None  # when it happened
     after: str | None = None  # it happened no earlier than this
     observed: str | None = None  # it happened no later than this
+    accuracy: str | None = None  # of the position: metres, or text such as 5km
     day_first: bool | None = None  # for dates such as 07/06/2008, where no row settles it

@@ -1,0 +1,132 @@
+"""Which files make up a source, and a hash of their content. Standard library only."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree import ElementTree
+
+from lsmdb.errors import InputError
+from lsmdb.load import limits
+from lsmdb.study.sources import Source
+
+# Endings that replace the file's own, for formats that are no raster or have parts of their own.
+_PARTS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg"),
+    ".tab": (".dat", ".map", ".id"),
+    ".mif": (".mid",),
+    ".gml": (".xsd", ".gfs"),
+    ".tif": (".aux", ".tab"),
+    ".tiff": (".aux", ".tab"),
+    ".img": (".ige", ".hdr", ".prj"),
+    ".sdat": (".sgrd", ".prj"),
+    ".rst": (".rdc", ".ref"),
+    ".grd": (".gri", ".prj"),
+    **dict.fromkeys(
+        ".csv .tsv .xlsx .xlsm .xls .ods .gpkg .geojson .json .kml .kmz .fgb .zip .vrt".split(),  # noqa: SIM905
+        (),
+    ),
+}
+_RASTER_PARTS = (".prj", ".hdr")
+_APPENDED = (".aux.xml", ".msk", ".hdr", "-wal")
+
+
+def name_of(source: Source) -> str:
+    """The source as messages name it."""
+    more = len(source.path) - 1
+    return f"{source.path[0]} (and {more} more)" if more else str(source.path[0])
+
+
+def files_of(source: Source) -> list[Path]:
+    """Every file whose content decides what is read, each once, in a fixed order."""
+    found: dict[Path, Path] = {}
+    with _readable(source):
+        for path in source.path:
+            _collect(path, found, "Check the path, which is relative to the study file or --data.")
+    return list(found.values())
+
+
+def checksum(source: Source) -> str:
+    """SHA-256 over the content of `files_of(source)`, whatever their folder and stem."""
+    require_size(source, limits.RASTER_BYTES)
+    total = hashlib.sha256()
+    with _readable(source):
+        for path in files_of(source):
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+            total.update(path.suffix.lower().encode() + content)
+    return total.hexdigest()
+
+
+def require_size(source: Source, limit: int) -> None:
+    """Refuse a source that is missing, or larger than `limit` bytes once unpacked."""
+    with _readable(source):
+        size = sum(map(_unpacked_size, files_of(source)))
+    limits.refuse_beyond(limit, size, "bytes", name_of(source), "Cut it down to the study area.")
+
+
+def _unpacked_size(path: Path) -> int:
+    if path.suffix.lower() in {".zip", ".kmz", ".xlsx", ".xlsm", ".ods"}:
+        import zipfile  # slow to import, and seldom needed
+
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return sum(member.file_size for member in archive.infolist())
+        except zipfile.BadZipFile:
+            raise InputError(
+                f"{path} is damaged, or is no {path.suffix} file. Save or download it again."
+            ) from None
+    return path.stat().st_size
+
+
+@contextmanager
+def _readable(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or name_of(source)} cannot be read: {error.strerror}. "
+            "Check the path and its permissions."
+        ) from None
+
+
+def _collect(path: Path, found: dict[Path, Path], fix: str) -> None:
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} does not exist. {fix}")
+    if path.resolve() in found:
+        return
+    if path.is_dir() or path.suffix.lower() == ".adf":  # a geodatabase or an Arc/Info grid
+        folder = path if path.is_dir() else path.parent
+        files = [f for f in sorted(folder.iterdir()) if f.is_file() and f.suffix != ".lock"]
+    else:
+        files = [path, *_sidecars(path)]
+    found.update({file.resolve(): file for file in files})
+    if path.suffix.lower() == ".vrt":
+        for member in _vrt_members(path):
+            _collect(member, found, f"{path} refers to it: restore it, or build the VRT again.")
+
+
+def _sidecars(path: Path) -> list[Path]:
+    suffix = path.suffix.lower()
+    endings = _PARTS.get(suffix, _RASTER_PARTS)
+    if suffix in {".tif", ".tiff", ".img"} or suffix not in _PARTS:
+        endings += (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")  # world files
+    names = {(path.stem + ending).lower() for ending in endings}
+    names |= {(path.name + ending).lower() for ending in _APPENDED}
+    beside = [file for file in path.parent.iterdir() if file.name.lower() in names]
+    # An empty -wal comes and goes whenever a program opens the GeoPackage.
+    return sorted((f for f in beside if f.stat().st_size), key=lambda file: file.name.lower())
+
+
+def _vrt_members(path: Path) -> list[Path]:
+    try:
+        root = ElementTree.parse(path).getroot()
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path} is no valid VRT: {error}. Build it again.") from None
+    members = []
+    for node in root.iter():
+        if node.tag in {"SourceFilename", "SourceDataset", "SrcDataSource"} and node.text:
+            name = node.text.split('"')[1] if '"' in node.text else node.text  # NETCDF:"file":name
+            relative = {key.lower(): value for key, value in node.items()}.get("relativetovrt")
+            members.append(path.parent / name if relative == "1" else Path(name))
+    return members

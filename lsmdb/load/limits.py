@@ -1,0 +1,15 @@
+"""The largest inputs that are accepted. Each is well above real use."""
+
+from lsmdb.errors import InputError
+
+GRID_CELLS = 200_000_000  # of a study's grid, and of a raster of landslides
+RASTER_BYTES = 500 * 10**9  # rasters are read a window at a time
+VECTOR_BYTES = 8 * 10**9  # unpacked, with sidecars
+TABLE_BYTES = 10**9  # CSV and workbooks, unpacked
+VERTICES = 200_000_000  # in one file
+CLASSES = 1_000  # in one raster
+
+
+def refuse_beyond(limit: int, amount: int, unit: str, subject: str, fix: str) -> None:
+    if amount > limit:
+        raise InputError(f"{subject} has {amount:,} {unit}, and the limit is {limit:,}. {fix}")

@@ -1,0 +1,171 @@
+"""Mosaics onto the study grid, a block at a time.
+
+Each grid cell is split into subcells about as small as the source's. The source is copied onto
+them where they line up, and else interpolated. The subcells then give the cell's mean or majority.
+So no kernel is ever stretched, which would leave stripes in slope or shift class borders.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from rasterio import Affine
+from rasterio.enums import Resampling
+from rasterio.io import MemoryFile
+from rasterio.vrt import WarpedVRT
+from rasterio.windows import Window
+
+from lsmdb.grid import Grid
+from lsmdb.load.crs import grid_crs, move_bounds, transformer
+from lsmdb.load.mosaic import Mosaic, Prepare, aligned_window, corners_of
+
+BLOCK = 2048  # subcells along the side of a block
+MARGIN = 5  # source cells around a block: a cubic kernel's reach, and the cells that extend it
+
+
+def resample(mosaics: list[Mosaic], grid: Grid, method: Resampling, prepare: Prepare) -> np.ndarray:
+    """`method` is nearest for classes. A cell needs data on at least half of its area."""
+    split = max(_subcells(mosaic, grid) for mosaic in mosaics)
+    combine = _majority if method == Resampling.nearest else _mean
+    result = np.full(grid.shape, np.nan, np.float32)
+    step = max(1, BLOCK // split)
+    for row, col in product(range(0, grid.height, step), range(0, grid.width, step)):
+        target = result[row : row + step, col : col + step]
+        block = replace(
+            grid,
+            west=grid.west + col * grid.cell_m,
+            north=grid.north - row * grid.cell_m,
+            cell_m=grid.cell_m / split,
+            width=target.shape[1] * split,
+            height=target.shape[0] * split,
+        )
+        fine = None
+        for mosaic in mosaics:
+            if (cells := _sample(mosaic, block, method, prepare)) is not None:
+                fine = cells if fine is None else np.where(np.isnan(fine), cells, fine)
+        if fine is not None:
+            target[:] = fine if split == 1 else _coarsen(fine, split, combine)
+    return result
+
+
+def touches(mosaic: Mosaic, grid: Grid) -> bool:
+    window = _window_under(mosaic, grid, margin=0)
+    return window is not None and any(mosaic.parts(window))
+
+
+def _on_lattice(mosaic: Mosaic, grid: Grid, cells: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Columns and rows of the grid as columns and rows of the mosaic."""
+    x, y = transformer(grid_crs(grid), mosaic.crs).transform(*(Affine(*grid.affine) @ cells))
+    with np.errstate(invalid="ignore"):
+        if mosaic.crs.is_geographic:
+            x = np.unwrap(x, period=360)
+        return np.array(~mosaic.transform @ (x, y))
+
+
+def _subcells(mosaic: Mosaic, grid: Grid) -> int:
+    """How many subcells lie along a cell's side."""
+    if not touches(mosaic, grid):
+        return 1
+    cell = corners_of(Window(grid.width // 2, grid.height // 2, 1, 1))
+    corners = _on_lattice(mosaic, grid, cell)
+    ratio = np.linalg.norm(corners[:, 1:3] - corners[:, :1], 2)
+    if not ratio > 1.25:
+        return 1
+    # An odd number has a middle, so that a border through the cell gives no tie.
+    return round(ratio) if abs(ratio - round(ratio)) < 1e-3 else math.ceil(ratio) | 1
+
+
+def _window_under(mosaic: Mosaic, grid: Grid, margin: int) -> Window | None:
+    west, south, east, north = move_bounds(grid.bounds, grid_crs(grid), mosaic.crs)
+    if not np.isfinite([west, south, east, north]).all():
+        return None
+    cols, rows = ~mosaic.transform @ (np.array([west, east] * 2), np.repeat([north, south], 2))
+    left, top = math.floor(cols.min()) - margin, math.floor(rows.min()) - margin
+    right, bottom = math.ceil(cols.max()) + margin, math.ceil(rows.max()) + margin
+    return Window(left, top, right - left, bottom - top)
+
+
+def _sample(mosaic: Mosaic, block: Grid, method: Resampling, prepare: Prepare) -> np.ndarray | None:
+    window = _window_under(mosaic, block, MARGIN)
+    if window is None or not any(mosaic.parts(window)):
+        return None
+    corners = corners_of(Window(0, 0, block.width, block.height))
+    if aligned := aligned_window(corners, _on_lattice(mosaic, block, corners)):
+        return mosaic.read(aligned, prepare)
+    cells = mosaic.read(window, prepare)
+    nearest = _warp(cells, mosaic, window, block, Resampling.nearest)
+    if method == Resampling.nearest:
+        return nearest
+    if method == Resampling.cubic:
+        cells = _extend(cells)
+    return np.where(np.isnan(nearest), nearest, _warp(cells, mosaic, window, block, method))
+
+
+def _warp(
+    cells: np.ndarray, mosaic: Mosaic, window: Window, block: Grid, method: Resampling
+) -> np.ndarray:
+    with MemoryFile() as memory:
+        with memory.open(
+            driver="GTiff",
+            width=window.width,
+            height=window.height,
+            count=1,
+            dtype="float32",
+            nodata=np.nan,
+            transform=mosaic.transform @ Affine.translation(window.col_off, window.row_off),
+        ) as file:
+            file.write(cells, 1)
+        with (
+            memory.open() as file,
+            WarpedVRT(
+                file,
+                src_crs=mosaic.crs.to_2d().to_wkt(),
+                crs=f"EPSG:{block.srid}",
+                transform=Affine(*block.affine),
+                width=block.width,
+                height=block.height,
+                resampling=method,
+                tolerance=1e-4,  # in cells; the default, an eighth, shows as lines in slope
+                XSCALE=1,
+                YSCALE=1,
+            ) as warped,
+        ):
+            return warped.read(1)
+
+
+def _extend(heights: np.ndarray) -> np.ndarray:
+    """Continue the surface two cells into nodata, so that interpolation keeps its slope there."""
+    for _ in range(2):
+        for lines in (heights, heights.T):
+            onward = np.full((2, *lines.shape), np.nan, np.float32)
+            onward[0, 2:] = 2 * lines[1:-1] - lines[:-2]
+            onward[1, :-2] = 2 * lines[1:-1] - lines[2:]
+            gap = np.isnan(lines)
+            lines[gap] = _mean(onward[:, gap].T)
+    return heights
+
+
+def _coarsen(
+    fine: np.ndarray, split: int, combine: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    height, width = fine.shape[0] // split, fine.shape[1] // split
+    groups = fine.reshape(height, split, width, split).swapaxes(1, 2).reshape(-1, split**2)
+    covered = 2 * np.isnan(groups).sum(axis=1) <= split**2
+    cells = np.full(height * width, np.nan, np.float32)
+    cells[covered] = combine(groups[covered])
+    return cells.reshape(height, width)
+
+
+def _mean(groups: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.nansum(groups, axis=1, dtype=np.float64) / (~np.isnan(groups)).sum(axis=1)
+
+
+def _majority(groups: np.ndarray) -> np.ndarray:
+    """Each row's most common value; of two as common, the lower."""
+    ordered = np.sort(groups, axis=1)  # NaN comes last, and never equals its neighbour
+    position = np.arange(ordered.shape[1], dtype=np.int32)
+    run_start = np.maximum.accumulate(position * (ordered != np.roll(ordered, 1, axis=1)), axis=1)
+    return ordered[np.arange(len(ordered)), (position - run_start).argmax(axis=1)]
