@@ -18,7 +18,7 @@ from lsmdb.splits import KMeansFolds, RandomFolds
 
 FLAT_BELOW_DEG = 5.0
 # In a smaller table a fit is mostly interpreter time, and threads only queue for the GIL.
-_MIN_VALUES_FOR_THREADS = 15_000
+_MIN_VALUES_FOR_THREADS = 30_000
 
 
 @dataclass(frozen=True)
