@@ -1,6 +1,7 @@
 """How lsmdb compiles its loops."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,6 +12,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk. Kernels release the GIL, so threads run in parallel.
 
-    In a read-only install numba keeps the cache in the user's cache folder.
+    In a read-only install numba keeps the cache in the user's cache folder. If that is read-only
+    too, every process compiles for itself.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(F, jit(cache=True))
+    except RuntimeError:  # numba found no folder to write to
+        return cast(F, jit())

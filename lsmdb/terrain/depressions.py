@@ -91,7 +91,7 @@ def _tilt(heights: np.ndarray, flat: np.ndarray, lattice: Lattice) -> np.ndarray
         cells = np.flatnonzero(starts & flat)
         distance = flat * np.int32(_UNREACHED)
         distance[cells] = _SIDE
-        heap = heap_of(cells, distance[cells], 2 * np.count_nonzero(flat))
+        heap = heap_of(cells, distance[cells], 2 * int(flat.sum()))
         _walk(distance, lattice.steps, heap, len(cells))
         return distance[flat] % _UNREACHED
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from lsmdb.errors import InputError
 from lsmdb.grid import Grid
 from lsmdb.jit import kernel
-from lsmdb.terrain.tiles import map_tiles
+from lsmdb.terrain.threads import map_tiles
 
 _TILE = 512
 

@@ -8,8 +8,8 @@ from lsmdb.terrain.lattice import Lattice
 from lsmdb.terrain.local import local_factor
 from lsmdb.terrain.membrane import membrane
 from lsmdb.terrain.routing import Router
-from lsmdb.terrain.shared import shared
 from lsmdb.terrain.suction import spread
+from lsmdb.terrain.threads import shared
 
 _PATCH = np.ones((3, 3), bool)
 

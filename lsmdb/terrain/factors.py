@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,14 +12,12 @@ from lsmdb.errors import InputError, suggest
 from lsmdb.terrain import catalogue
 from lsmdb.terrain.arrays import as_float32
 from lsmdb.terrain.local import local_factor
-from lsmdb.terrain.shared import shared
-from lsmdb.terrain.tiles import CORES
+from lsmdb.terrain.threads import map_grids, shared
 
 if TYPE_CHECKING:
     from lsmdb.terrain.drainage import Drainage
     from lsmdb.terrain.position import Position
 
-_SIDE_BY_SIDE_CELLS = 5_000_000  # on larger grids, one factor at a time saves memory
 _HEIGHT_LIMIT_M = 1e6  # anything beyond is a nodata value that was not declared
 
 
@@ -28,7 +25,8 @@ class Terrain:
     """The factors of one DEM, which share their intermediate results.
 
     `dem` holds heights in metres on square cells `cell_m` wide, with row 0 in the north and NaN for
-    nodata. Every result is a new float32 array that is finite exactly where the DEM is.
+    nodata. Every result is a new float32 array that is finite exactly where the DEM is. Several
+    threads may use one Terrain.
 
     `flow` is "dinf" (D-infinity), "d8" or "mfd" (multiple flow). Channels begin where
     `channel_area_m2` drains or, without it, at Strahler order 5.
@@ -66,7 +64,7 @@ class Terrain:
         """Each name with its factor, in order. All names are checked before any work starts."""
         names = list(names)
         recipes = [self._recipe(name) for name in names]
-        return zip(names, self._finish_all(recipes), strict=True)
+        return zip(names, map_grids(self._finish, recipes, self.dem.size), strict=True)
 
     def flow_distance(
         self,
@@ -117,14 +115,6 @@ class Terrain:
 
     def _finish(self, recipe: Callable[[], np.ndarray]) -> np.ndarray:
         return np.where(self._nodata, np.float32(np.nan), recipe())
-
-    def _finish_all(self, recipes: list[Callable[[], np.ndarray]]) -> Iterator[np.ndarray]:
-        if self.dem.size > _SIDE_BY_SIDE_CELLS:
-            yield from map(self._finish, recipes)
-            return
-        # More threads than cores, since some only wait for a result that they share.
-        with ThreadPoolExecutor(min(CORES + 2, 6)) as pool:
-            yield from pool.map(self._finish, recipes)
 
     @shared
     def _drainage(self) -> "Drainage":

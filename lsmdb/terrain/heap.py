@@ -11,7 +11,7 @@ CELL = 0xFFFFFFFF
 
 
 @kernel
-def push(heap: np.ndarray, size: int, entry: int) -> None:
+def push(heap: np.ndarray, size: int | np.int64, entry: int) -> None:
     """Add an entry to a heap that holds `size`."""
     while size > 0 and heap[(size - 1) >> 1] > entry:
         heap[size] = heap[(size - 1) >> 1]

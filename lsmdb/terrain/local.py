@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsmdb.terrain.tiles import map_tiles
+from lsmdb.terrain.threads import map_tiles
 
 # Row and column steps, clockwise from north. Even positions are sides, odd ones corners.
 NEIGHBOURS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))

@@ -21,7 +21,7 @@ def membrane(heights: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def _solve(weighted: np.ndarray, weights: np.ndarray, ceiling: np.ndarray) -> np.ndarray:
     known = weights > 0
-    ceiling = np.divide(weighted, weights, out=ceiling.copy(), where=known)
+    np.divide(weighted, weights, out=ceiling, where=known)
     if known.all():
         return ceiling
     coarse = _solve(*(_halve(_halve(grid).T).T for grid in (weighted, weights, ceiling)))

@@ -7,8 +7,8 @@ from lsmdb.errors import InputError
 from lsmdb.terrain.drainage import Drainage
 from lsmdb.terrain.membrane import membrane
 from lsmdb.terrain.routing import Router
-from lsmdb.terrain.shared import shared
 from lsmdb.terrain.suction import spread
+from lsmdb.terrain.threads import map_grids, shared
 
 _CHANNEL_ORDER = 5
 
@@ -25,7 +25,8 @@ class Position:
     def _channels(self) -> np.ndarray:
         drainage = self._drainage
         if self._channel_area_m2 is None:
-            return _main_streams(drainage.router(), drainage.ground) | drainage.sea
+            orders = drainage.router().strahler_order()
+            return _main_streams(orders, drainage.ground) | drainage.sea
         area = np.where(np.isnan(drainage.ground), 0, drainage.area("d8"))
         if area.max() < self._channel_area_m2:
             raise InputError(
@@ -44,7 +45,9 @@ class Position:
     @shared
     def valley_depth(self) -> np.ndarray:
         inverted = -self._drainage.ground
-        return inverted - membrane(inverted, _main_streams(self._unfilled(inverted), inverted))
+        # The lead-in gives the ridges of SAGA's Basic Terrain Analysis.
+        orders = self._unfilled(inverted).strahler_order(lead_in=2)
+        return inverted - membrane(inverted, _main_streams(orders, inverted))
 
     def relative_slope_position(self) -> np.ndarray:
         depth = self.valley_depth()
@@ -59,27 +62,29 @@ class Position:
         return cells * self._drainage.cell_m
 
     def normalized_height(self) -> np.ndarray:
-        above_floor = self._below_crest(-self._drainage.land())
-        below_crest = self._below_crest(self._drainage.land())
-        return np.where(self._drainage.sea, 0, _share(above_floor, below_crest, otherwise=0.5))
+        sea = self._drainage.sea
+        above_floor, below_crest = map_grids(self._below_crest, (-1, 1), sea.size)
+        return np.where(sea, 0, _share(above_floor, below_crest, otherwise=0.5))
 
-    def _below_crest(self, heights: np.ndarray) -> np.ndarray:
-        """Depth below the catchment's mean height, in which cells that drain little weigh most."""
-        router = self._unfilled(heights)
-        weights = (router.accumulate("mfd", 1)[0] ** -5).astype(np.float32)
-        total, weighted = router.accumulate(
-            "mfd", weights, np.multiply(weights, heights, dtype=float)
-        )
-        weighted /= total
-        weighted -= heights
-        squares = np.square(weighted, dtype=np.float32)
-        del router, weights, total, weighted
+    def _below_crest(self, sign: int) -> np.ndarray:
+        """Depth below the catchment's mean height, in which cells that drain little weigh most.
+
+        With `sign` -1 the DEM is upside down, which gives the height above the valley floor.
+        """
+        squares = _depth_in_catchment(self._unfilled(sign * self._drainage.land())) ** 2
         return np.sqrt(spread(squares, self._drainage.slope(), suction=2))
 
 
-def _main_streams(router: Router, heights: np.ndarray) -> np.ndarray:
+def _depth_in_catchment(router: Router) -> np.ndarray:
+    heights = router.lattice.grid(router.surface)
+    weights = router.accumulate("mfd", 1)[0].astype(np.float32) ** -5
+    total, mean = router.accumulate("mfd", weights, np.multiply(weights, heights, dtype=np.float32))
+    mean /= total
+    return np.subtract(mean, heights, out=weights)
+
+
+def _main_streams(orders: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Streams of order 5, or else of the highest order. Where none joins, the lowest ground."""
-    orders = router.strahler_order()
     if orders.max() < 2:
         return heights == np.nanmin(heights)
     return orders >= min(_CHANNEL_ORDER, orders.max())

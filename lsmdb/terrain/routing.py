@@ -30,10 +30,13 @@ class Router:
         _accumulate(*self._network, FLOW_METHODS.index(method), np.empty(16), totals)
         return grids
 
-    def strahler_order(self) -> np.ndarray:
-        """Stream order along the steepest descent: 1 where nothing flows in, 0 at nodata."""
-        orders, inflows = np.zeros((2, self.lattice.size), np.int8)
-        _strahler(*self._network, _D8, np.empty(16), orders, inflows)
+    def strahler_order(self, lead_in: int = 0) -> np.ndarray:
+        """Stream order along the steepest descent.
+
+        A stream begins `lead_in` cells below its source. Cells above that and nodata are below 1.
+        """
+        orders = np.full(self.lattice.size, 1 - lead_in, np.int8)
+        _strahler(*self._network, _D8, np.empty(16), orders, np.zeros_like(orders))
         orders[np.isnan(self.surface)] = 0
         return self.lattice.grid(orders)
 
@@ -146,7 +149,8 @@ def _strahler(
 ) -> None:
     """Until a cell's turn, `orders` holds its highest inflow and `inflows` how many are so high."""
     for cell in order:
-        orders[cell] += inflows[cell] != 1
+        if inflows[cell] > 1 or (inflows[cell] == 1 and orders[cell] < 1):
+            orders[cell] += 1
         _split(surface, steps, cell, method, shares)
         for k in range(8):
             other = cell + steps[k]

@@ -8,7 +8,7 @@ from lsmdb.jit import kernel
 from lsmdb.terrain.heap import CELL, heap_of, pop, push
 from lsmdb.terrain.lattice import Lattice
 from lsmdb.terrain.local import neighbours
-from lsmdb.terrain.tiles import map_tiles
+from lsmdb.terrain.threads import map_tiles
 
 
 def spread(values: np.ndarray, slope_deg: np.ndarray, suction: float) -> np.ndarray:

@@ -1,13 +1,13 @@
 """Factors of a circular window, at a cost that does not grow with the window's area."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 from scipy import fft
 
 from lsmdb.terrain.local import local_factor
-from lsmdb.terrain.tiles import map_tiles
+from lsmdb.terrain.threads import map_tiles
 
 # The angle between two directions, scaled to -1 … 1, is a triangle wave: a sum of odd cosines.
 # The last one takes the weight of all those left out, so that a cone scores exactly ±100.
@@ -20,9 +20,12 @@ _RIM_STEPS = 32  # in a quarter of the circle; enough to follow it exactly up to
 def window_factor(kind: str, dem: np.ndarray, cell_m: float, radius_m: float) -> np.ndarray:
     # The allowance keeps cells that lie exactly on the circle, whatever the rounding.
     radius = min(radius_m / cell_m * (1 + 1e-9), 2.0 * sum(dem.shape))
-    function = {"tpi": _tpi, "convergence": _convergence, "relief": _relief}[kind]
-    names = ("northness", "eastness") if kind == "convergence" else ()
-    grids = [local_factor(name, dem, cell_m) for name in names] or [dem]
+    function: Callable[..., np.ndarray]
+    if kind == "convergence":
+        function = _convergence
+        grids = [local_factor(name, dem, cell_m) for name in ("northness", "eastness")]
+    else:
+        function, grids = {"tpi": _tpi, "relief": _relief}[kind], [dem]
     halo = int(radius)
     side = max(512, 8 * halo if halo < 256 else max(2048, 2 * halo))
     return map_tiles(partial(function, radius=radius), *grids, halo=halo, side=side)
