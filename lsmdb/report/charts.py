@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lsmdb.report.content import ModelContent
+from lsmdb.report.results import first_repeat
 from lsmdb.report.svg import Axis, line
 
 LEFT, RIGHT, TOP = 46, 284, 10  # of the plotting area, in a drawing 300 wide
@@ -43,12 +44,6 @@ class Effects:
     curves: list[Curve]
     classes: dict[str, pd.DataFrame]
     clipped: bool
-
-
-def first_repeat(held_out: pd.DataFrame) -> pd.DataFrame:
-    """The spatial folds that the page draws."""
-    spatial = held_out[held_out["scheme"] == "spatial"]
-    return spatial[spatial["repeat"] == spatial["repeat"].min()]
 
 
 def roc(model: ModelContent) -> Roc:

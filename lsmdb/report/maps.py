@@ -8,18 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageColor
-from scipy.ndimage import minimum_filter
+from scipy.ndimage import binary_fill_holes, minimum_filter
 
 from lsmdb.grid import Grid
-from lsmdb.report.charts import first_repeat
 from lsmdb.report.content import ModelContent
+from lsmdb.report.results import first_repeat, metric
 from lsmdb.report.svg import dots, round_step
 from lsmdb.terrain import Terrain
 
 # Lightness falls from class to class, so the order survives colour blindness and grey print.
 # There is no green, which would read as safe.
-CLASS_COLOURS = ("#fff6bf", "#fdcb6e", "#f58b3c", "#d13d3d", "#7d1560")
-UNSCORED, OUTLINE, HATCH, PAPER, RELIEF = "#a9b4bf", "#0050c8", "#1b1b1b", "#ffffff", "#f4f4f4"
+CLASS_COLOURS = ("#fff2c6", "#fdcb6e", "#f58b3c", "#d13d3d", "#7d1560")
+UNSCORED, OUTLINE, HATCH, PAPER, RELIEF = "#9aa7b5", "#0050c8", "#1b1b1b", "#ffffff", "#f4f4f4"
 FOLD_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333")
 SHADES = 16
 MAX_DOTS = 4000
@@ -63,7 +63,7 @@ class Canvas:
 
     def picture(self, fill: np.ndarray, colours: list[str], inks: dict[str, np.ndarray]) -> str:
         """A PNG data URL: `colours[fill]` shaded by the relief, then each ink where its mask is."""
-        brightness = np.linspace(0.6, 1.08, SHADES)[:, None]
+        brightness = np.linspace(0.7, 1.08, SHADES)[:, None]
         palette = [brightness * ImageColor.getrgb(colour) for colour in colours]
         index = fill.astype(np.uint8) * SHADES + self._shade
         for number, (ink, where) in enumerate(({PAPER: ~self.has_ground} | inks).items()):
@@ -80,6 +80,7 @@ class ScoreMap:
     picture: str
     landslides: str
     landslides_drawn: int
+    shows_unscored: bool
     # Shares of the scored cells, counted on the whole grid.
     unsearched_share: float
     lacks_evidence_share: float
@@ -102,9 +103,12 @@ def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
     for row in model.classes.dropna(subset="score_from").itertuples():
         fill[scores >= row.score_from] = row.class_rank
     stripes = np.add.outer(np.arange(canvas.height), np.arange(canvas.width)) % 9 < 3
+    # Gaps in a predictor are grey already. Ringed, each would be a blot on the map.
+    searched = canvas.resample(model.searched)
+    gaps = binary_fill_holes(searched) & np.isnan(scores)
     inks = {
         HATCH: canvas.resample(model.lacks_evidence) & stripes,
-        OUTLINE: _rim(canvas.resample(model.searched)),
+        OUTLINE: _rim(searched | gaps),
     }
     landslides = _thinned(model.samples[model.samples["is_landslide"]])
     scored = np.isfinite(model.scores)
@@ -113,6 +117,7 @@ def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
         picture=canvas.picture(fill, [UNSCORED, *CLASS_COLOURS], inks),
         landslides=dots(*canvas.locate(landslides)),
         landslides_drawn=len(landslides),
+        shows_unscored=bool((canvas.has_ground & np.isnan(scores)).any()),
         unsearched_share=int(np.count_nonzero(scored & ~model.searched)) / cells,
         lacks_evidence_share=int(np.count_nonzero(scored & model.lacks_evidence)) / cells,
     )
@@ -125,8 +130,7 @@ def relief(canvas: Canvas) -> str:
 def folds(canvas: Canvas, model: ModelContent) -> list[Fold]:
     """The test areas of the first spatial repeat, numbered from 1."""
     members = first_repeat(model.held_out).merge(model.samples, on="sample_id")
-    metrics = model.fold_metrics[model.fold_metrics["metric"] == "auroc"]
-    aurocs = metrics[metrics["scheme"] == "spatial"].set_index(["repeat", "fold"])["value"]
+    aurocs = metric(model, "spatial", "auroc").folds
     areas = members.groupby(["repeat", "fold"])
     result = []
     for index, (key, samples) in enumerate(areas):

@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lsmdb.report import charts, maps, verdict
+from lsmdb.report import charts, maps, results, verdict
 from lsmdb.report.content import ModelContent, ReportContent
 
 MISSING = "–"
@@ -77,5 +77,5 @@ def _template() -> Template:
     )
     environment.filters.update(number=_number, amount=_amount, percent=_percent)
     environment.tests["known"] = pd.notna
-    environment.globals.update(maps=maps, limits=verdict)
+    environment.globals.update(maps=maps, results=results, limits=verdict)
     return environment.get_template("page.html")

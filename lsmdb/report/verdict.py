@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lsmdb.report.content import ModelContent
+from lsmdb.report.results import metric
 
 # These limits are conventions, not tests of significance. The page states them.
 USEFUL, FAIR, GOOD, SUSPECT = 0.6, 0.7, 0.8, 0.95  # AUROC
 GAIN_OVER_SLOPE = 0.02
+CLEAR_GAIN_OVER_SLOPE = 0.05
 WIDE_GAP = 0.05
 FEW_LANDSLIDES = 50
 
@@ -30,21 +32,18 @@ class Evidence:
 
     @classmethod
     def of(cls, model: ModelContent) -> "Evidence":
-        means = {(row.scheme, row.metric): row.mean for row in model.performance.itertuples()}
-        metrics = model.fold_metrics
-        folds = metrics[(metrics["scheme"] == "spatial") & (metrics["metric"] == "auroc")]
-        values = folds["value"].astype(float)
-        by_repeat = values.groupby(folds["repeat"])
+        spatial = metric(model, "spatial", "auroc")
+        by_repeat = spatial.folds.groupby("repeat")
         landslides = int(model.samples["is_landslide"].sum())
         return cls(
-            auroc=means.get(("spatial", "auroc"), math.nan),
-            random=means.get(("random", "auroc"), math.nan),
-            slope_only=means.get(("spatial", "auroc_slope_only"), math.nan),
-            without_flat=means.get(("spatial", "auroc_without_flat"), math.nan),
+            auroc=spatial.mean,
+            random=metric(model, "random", "auroc").mean,
+            slope_only=metric(model, "spatial", "auroc_slope_only").mean,
+            without_flat=metric(model, "spatial", "auroc_without_flat").mean,
             weakest=by_repeat.min().mean(),
             strongest=by_repeat.max().mean(),
-            folds=int(values.notna().sum()),
-            folds_skipped=int(values.isna().sum()),
+            folds=int(spatial.folds.notna().sum()),
+            folds_skipped=int(spatial.folds.isna().sum()),
             landslides=landslides,
             absences=len(model.samples) - landslides,
         )
@@ -142,6 +141,10 @@ def _serious_doubts(e: Evidence) -> list[tuple[str, str]]:
 
 def _lesser_doubts(e: Evidence) -> list[str]:
     checks = [
+        (
+            GAIN_OVER_SLOPE <= e.auroc - e.slope_only < CLEAR_GAIN_OVER_SLOPE,
+            "It adds only a little to what the steepness of the ground already tells.",
+        ),
         (
             e.random - e.auroc > WIDE_GAP,
             f"Tested on randomly chosen points it reaches {e.random:.2f}. That figure flatters: "

@@ -52,6 +52,17 @@ def test_the_outline_rings_the_searched_area(picture):
     assert np.flatnonzero(outline[:, 500]).tolist() == [300, 301, 302, 597, 598, 599]
 
 
+def test_a_hole_in_the_searched_area_is_ringed_only_if_it_has_scores(canvas, content):
+    model = content.models[0]
+    searched, scores = model.searched.copy(), model.scores.copy()
+    searched[45, [30, 70]] = False
+    scores[45, 70] = np.nan
+    drawn = maps.score_map(canvas, replace(model, searched=searched, scores=scores))
+    outline = (pixels(drawn.picture) == ImageColor.getrgb(maps.OUTLINE)).all(axis=2)
+    assert outline[455, 299]
+    assert not outline[455, 699]
+
+
 def test_slopes_facing_north_west_are_lit(content):
     ridge = np.tile(-15 * np.abs(np.arange(100, dtype="float32") - 50), (60, 1))
     picture = pixels(maps.relief(maps.Canvas(content.grid, ridge, pixels=100)))

@@ -55,9 +55,11 @@ def test_the_page_gives_the_runs_figures_and_its_warnings(content):
         "not probabilities",
         "44% of the map lies outside the area searched",  # 24 of the 54 scored rows
         "Hatched ground cannot be judged (6% of the map)",  # 300 of 5,400 cells
-        "Grey ground has no score (10% of the area)",
+        "Gaps in the data leave 10% of the area",
         "15% of the landslides fell in the two lowest classes",  # held out; 5% as fitted
-        "tuff too little evidence 0 / 3",
+        "which cover 40% of the searched area",
+        "learned from 200 landslides; it could not use 17 more",
+        "tuff (0 of 3) too little evidence",
         "slope (degrees)",
         "mapped outside the DEM 17",
         "The predictor soil is constant.",
@@ -75,12 +77,19 @@ def test_the_headline_is_the_spatial_auroc_never_the_random_one(content):
     text = Page(with_model(content, performance=performance.assign(mean=means))).text
     assert "Do not rely on this map: it does no better than chance." in text
     assert "51 times in 100" in text
-    assert "Unseen areas 0.51 Random points 0.93" in text
+    assert "Unseen areas 0.510 Random points 0.930" in text
 
 
 def test_without_a_boundary_no_search_is_claimed(content):
     text = Page(replace(content, has_boundary=False)).text
     assert "44% of the map lies outside the area around the mapped landslides" in text
+
+
+def test_grey_ground_beyond_the_area_to_be_mapped_is_explained(content):
+    clipped = with_model(content, unscored_share=0.0)
+    assert "unknown, not low" in Page(clipped).text
+    whole = with_model(clipped, scores=np.nan_to_num(content.models[0].scores))
+    assert "unknown, not low" not in Page(whole).text
 
 
 def test_several_models_are_compared_after_the_first_map(content):

@@ -55,6 +55,7 @@ def test_the_worst_finding_sets_the_headline(change, level, words):
     ("change", "words"),
     [
         ({"random": 0.93}, "flatters"),
+        ({"slope_only": 0.82}, "adds only a little"),
         ({"folds_skipped": 2}, "2 of 12"),
         ({"auroc": 0.98}, "shows the landslides themselves"),
     ],
@@ -85,7 +86,7 @@ def test_the_spread_is_of_spatial_folds_within_each_repeat(content):
             ("random", "auroc", 0, 0.99),
         ],
         columns=["scheme", "metric", "repeat", "value"],
-    )
+    ).assign(fold=[1, 2, 1, 2, 3, 1, 1])
     evidence = Evidence.of(replace(content.models[0], fold_metrics=metrics))
     assert (evidence.weakest, evidence.strongest) == pytest.approx((0.65, 0.85))
     assert (evidence.folds, evidence.folds_skipped, evidence.landslides) == (4, 1, 200)
