@@ -75,7 +75,7 @@ def _geology(rng: np.random.Generator, elevation: np.ndarray) -> np.ndarray:
     depth = 5 * east + 3 * south + elevation / 400 + 0.45 * noise(rng, size, size / 14)
     codes = np.floor(depth) % (len(GEOLOGY) - 1)
     distance = np.hypot(south - 0.4, east - 0.62) * (1 + 0.2 * noise(rng, size, size / 100))
-    codes[distance < 0.02] = list(GEOLOGY).index("serpentinite")
+    codes[distance < 0.016] = list(GEOLOGY).index("serpentinite")
     return codes.astype(np.float32)
 
 
