@@ -21,38 +21,15 @@ returns int
 language sql immutable parallel safe
 as $$ select (("row" & 255) << 8) | (col & 255) $$;
 
-create or replace function lsm_core.cell_centre(grid lsm_core.grids, tile_id int, cell int)
-returns geometry
-language plpgsql immutable strict parallel safe
-set search_path from current
-as $$
-begin
-    return ST_Point(
-        grid.west + (((tile_id & 65535) << 8) + (cell & 255) + 0.5) * grid.cell_m,
-        grid.north - (((tile_id >> 16) << 8) + (cell >> 8) + 0.5) * grid.cell_m,
-        grid.srid
-    );
-end
-$$;
+create or replace function lsm_core.cell_x(tile_id int, cell int, west float8, cell_m float8)
+returns float8
+language sql immutable parallel safe
+as $$ select west + (((tile_id & 65535) << 8) + (cell & 255) + 0.5::float8) * cell_m $$;
 
--- The grid's tiles that a shape's bounding box meets. None for a null or empty shape.
-create or replace function lsm_core.tiles_under(grid lsm_core.grids, shape geometry)
-returns setof int
-language sql immutable strict parallel safe rows 2
-set search_path from current
-as $$
-    select lsm_core.tile_id(tile_col << 8, tile_row << 8)
-    from
-        generate_series(
-            greatest(lsm_core.cell_index(ST_XMin(shape) - grid.west, grid.cell_m), 0) >> 8,
-            least(lsm_core.cell_index(ST_XMax(shape) - grid.west, grid.cell_m), grid.width - 1) >> 8
-        ) as tile_col,
-        generate_series(
-            greatest(lsm_core.cell_index(grid.north - ST_YMax(shape), grid.cell_m), 0) >> 8,
-            least(lsm_core.cell_index(grid.north - ST_YMin(shape), grid.cell_m), grid.height - 1) >> 8
-        ) as tile_row
-    where not ST_IsEmpty(shape)
-$$;
+create or replace function lsm_core.cell_y(tile_id int, cell int, north float8, cell_m float8)
+returns float8
+language sql immutable parallel safe
+as $$ select north - (((tile_id >> 16) << 8) + (cell >> 8) + 0.5::float8) * cell_m $$;
 
 -- A layer's values at cells of one tile, in their order; null where it has none. The tile is
 -- unpacked once, where ST_Value on the stored tile would unpack it for every cell.

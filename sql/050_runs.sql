@@ -9,7 +9,7 @@ select
     products.created_at,
     products.settings,
     products.parents as keys,
-    runs.key is not distinct from studies.published_key as is_published
+    coalesce(runs.key = studies.published_key, false) as is_published
 from lsm_core.runs
 inner join lsm_core.products on runs.key = products.key
 inner join lsm_core.studies on products.study = studies.study;

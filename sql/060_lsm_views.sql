@@ -53,10 +53,11 @@ select
     failure.error
 from lsm_core.plan as wanted
 cross join lateral jsonb_each(wanted.settings -> 'models') as model
-cross join lateral (
-    select min(steps.error) as error from lsm_core.plan as steps
-    where steps.study = wanted.study
-) as failure
+cross join
+    lateral (
+        select min(steps.error) as error from lsm_core.plan as steps
+        where steps.study = wanted.study
+    ) as failure
 where wanted.stage = 'runs' and wanted.state <> 'done';
 
 comment on view lsm.runs is 'Each model of each run, earlier and unfinished ones too.';
@@ -163,8 +164,9 @@ select
     held_out.slope_only_score
 from lsm_core.run_models as models
 inner join lsm_core.folds on models.fit_key = folds.key
-cross join lateral unnest(folds.sample_ids, folds.scores, folds.slope_only_scores)
-    as held_out (sample_id, score, slope_only_score)
+cross join
+    lateral unnest(folds.sample_ids, folds.scores, folds.slope_only_scores)
+        as held_out (sample_id, score, slope_only_score)
 where models.is_published;
 
 comment on view lsm.folds is
@@ -269,31 +271,33 @@ select
     landslides.source_id,
     coalesce(landslides.excluded_reason, 'a predictor has no value there') as excluded_reason
 from lsm_core.run_models as models
-cross join lateral (
-    select
-        inventory.name as inventory,
-        records.record_no
-    from jsonb_array_elements_text(models.settings -> 'inventories') as inventory (name)
-    inner join lsm_core.records
-        on records.key = (models.keys ->> ('records:' || inventory.name))::uuid
-    except
-    select
-        samples.inventory,
-        samples.record_no
-    from lsm_core.samples
-    where samples.key = models.samples_key
-) as unused
-cross join lateral (
-    select
-        run_landslides.source_id,
-        run_landslides.excluded_reason
-    from lsm_core.run_landslides
-    where
-        run_landslides.run_id = models.run_id
-        and run_landslides.inventory = unused.inventory
-        and run_landslides.record_no = unused.record_no
-    offset 0
-) as landslides
+cross join
+    lateral (
+        select
+            inventory.name as inventory,
+            records.record_no
+        from jsonb_array_elements_text(models.settings -> 'inventories') as inventory (name)
+        inner join lsm_core.records
+            on records.key = (models.keys ->> ('records:' || inventory.name))::uuid
+        except
+        select
+            samples.inventory,
+            samples.record_no
+        from lsm_core.samples
+        where samples.key = models.samples_key
+    ) as unused
+cross join
+    lateral (
+        select
+            run_landslides.source_id,
+            run_landslides.excluded_reason
+        from lsm_core.run_landslides
+        where
+            run_landslides.run_id = models.run_id
+            and run_landslides.inventory = unused.inventory
+            and run_landslides.record_no = unused.record_no
+        offset 0
+    ) as landslides
 where models.is_published;
 
 comment on view lsm.left_out is 'The records of its inventories that each model could not use.';

@@ -8,7 +8,7 @@ as $$
 $$;
 
 comment on function lsm.value_at(text, text, geometry) is
-'The value of a layer or terrain factor at a place, or null. For a class, its number in lsm.classes.';
+'The value of a layer or factor at a place, or null. For a class, its value in lsm.classes.';
 
 create or replace function lsm.class_at(study text, layer text, geom geometry)
 returns text

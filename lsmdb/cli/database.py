@@ -73,7 +73,7 @@ def status() -> None:
             f"Versions: PostgreSQL {info.parameter_status('server_version')}, "
             f"PostGIS {postgis or 'not installed'}\n"
             f"Schema:   {schema}\n\n"
-            "In QGIS, choose Layer > Add Layer > Add PostgreSQL Layers > New, and look in schema lsm:\n"
+            "In QGIS, add a PostgreSQL connection, and look in schema lsm:\n"
             f"  Host:     {info.host}\n"
             f"  Port:     {info.port}\n"
             f"  Database: {info.dbname}\n"

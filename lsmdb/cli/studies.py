@@ -10,19 +10,12 @@ from lsmdb.errors import InputError, suggest
 
 study = typer.Typer(help="The studies in the database.", no_args_is_help=True)
 
-_HEADLINE = """
-    select
-        model,
-        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc'))::numeric, 3)
-            as "spatial AUROC",
-        round(max(mean) filter (where (scheme, metric) = ('random', 'auroc'))::numeric, 3)
-            as "random AUROC",
-        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc_slope_only'))::numeric, 3)
-            as "slope alone",
-        round(max(mean) filter (where (scheme, metric) = ('spatial', 'auroc_without_flat'))::numeric, 3)
-            as "without flat ground"
-    from lsm.performance_history where run_id = %s group by model order by model
-"""
+_HEADLINE = {
+    "spatial AUROC": ("spatial", "auroc"),
+    "random AUROC": ("random", "auroc"),
+    "slope alone": ("spatial", "auroc_slope_only"),
+    "without flat ground": ("spatial", "auroc_without_flat"),
+}
 
 
 def run(
@@ -41,9 +34,15 @@ def run(
     job = StudyJob(study_file, data, out)
     with connect(say) as connection:
         done = job.run(connection, say)
-        cursor = connection.execute(_HEADLINE, [done.run_id])
-        print(f"Published run {done.run_id} of {done.study}\n")
-        print_rows([column.name for column in cursor.description or []], cursor.fetchall())
+        rows = connection.execute(
+            "select model, scheme, metric, round(mean::numeric, 3) "
+            "from lsm.performance_history where run_id = %s",
+            [done.run_id],
+        )
+        means = {row[:3]: row[3] for row in rows}
+    print(f"Published run {done.run_id} of {done.study}\n")
+    table = [[model, *(means[model, *key] for key in _HEADLINE.values())] for model in job.maps]
+    print_rows(["model", *_HEADLINE], table)
     print(f"\nReport: {job.report}\nMaps:   {', '.join(map(str, job.maps.values()))}")
 
 

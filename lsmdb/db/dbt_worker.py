@@ -1,4 +1,4 @@
-"""The process behind `dbt.Worker`: a list of models a line in, an error or null a line out."""
+"""The process behind `dbt.Worker`: a study and its models a line in, an error or null a line out."""
 
 import gc
 import hashlib
@@ -38,6 +38,10 @@ def _parse() -> Any:
 def _run(manifest: Any, models: list[str]) -> str | None:
     from dbt.cli.main import dbtRunner
 
+    # dbt compiles a model anew for each call, but adds its ephemeral parents only the first time.
+    for node in manifest.nodes.values():
+        if node.name in models:
+            node.extra_ctes_injected = False
     done: Any = dbtRunner(manifest).invoke(
         ["run", "--no-populate-cache", *_QUIET, "--select", *models]
     )
@@ -47,13 +51,20 @@ def _run(manifest: Any, models: list[str]) -> str | None:
 
 
 def main() -> None:
-    gc.disable()  # the process is short-lived, and collections take a third of dbt's start-up
-    answers = sys.stdout
+    answers, options = sys.stdout, os.environ["PGOPTIONS"]
     with redirect_stdout(sys.stderr):
+        gc.disable()  # collections take a third of dbt's start-up, and find little
         manifest = _parse()
+        gc.freeze()
+        gc.enable()
         for line in sys.stdin:
-            print(json.dumps(_run(manifest, json.loads(line))), file=answers, flush=True)
+            study, models = json.loads(line)
+            # A setting of the database session, so that the name never passes through Jinja.
+            os.environ["PGOPTIONS"] = f"{options} -c lsmdb.study={study.encode().hex()}"
+            print(json.dumps(_run(manifest, models)), file=answers, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with suppress(BrokenPipeError):
+        main()
+    shutil.rmtree(sys.argv[1])  # the caller died, or it would have ended this process first

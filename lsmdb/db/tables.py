@@ -47,7 +47,7 @@ def _study(**options: Any) -> Column:
 
 def _product(name: str, comment: str, *columns: Column) -> Table:
     """Data by key. Columns made with `_id` complete the primary key."""
-    key = Column("key", ForeignKey("products.key", ondelete="CASCADE"), primary_key=True)
+    key: Column = Column("key", ForeignKey("products.key", ondelete="CASCADE"), primary_key=True)
     return Table(name, metadata, key, *columns, comment=comment)
 
 
@@ -73,7 +73,7 @@ Table(
     _required("stage", Text),
     _required("settings", JSONB),
     _required("parents", JSONB),
-    comment="A study's settings, as a graph. Parents map a role to a step at an earlier position.",
+    comment="A study's settings, as a graph. Parents map roles to earlier steps.",
 )
 Table(
     "products",
@@ -101,7 +101,7 @@ _product(
 )
 _product(
     "tiles",
-    "Layers and maps, as 256 by 256 float32 cells. Tiles without a value are not stored.",
+    "Layers and maps, in 256 by 256 float32 cells. Empty tiles are not stored.",
     _id("tile_id"),
     _required("rast", Raster(spatial_index=False)),
 )
@@ -142,7 +142,7 @@ _product(
 )
 _product(
     "landslides",
-    "Each record with a valid outline and its one point, or the reason why it cannot be used.",
+    "Each record's valid outline and one point, or why it cannot be used.",
     _id("record_no"),
     _geometry("geom"),
     _geometry("point"),
@@ -252,6 +252,6 @@ _product(
 )
 _product(
     "runs",
-    "A study with all its products. The run's parents in the ledger name them, by step.",
+    "A complete study. Its parents in the ledger are all its products.",
     Column("run_id", Integer, Identity(), nullable=False, unique=True),
 )

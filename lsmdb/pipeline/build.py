@@ -42,7 +42,7 @@ def build(connection: Connection, graph: Graph, say: Say) -> None:
             if not (jobs := ledger.unfinished_jobs(connection, graph.study.name)):
                 break
             _raise_failure(jobs, graph)
-            worker = worker or stack.enter_context(dbt.Worker(connection, graph.study.name))
+            worker = worker or stack.enter_context(dbt.worker(connection))
             ready = [job for job in jobs if job.state == "ready"]
             mine = sorted(
                 (job for job in ready if job.runner == "python"),
@@ -53,19 +53,17 @@ def build(connection: Connection, graph: Graph, say: Say) -> None:
             stages = _reachable_by_dbt(jobs)
             if stages and not is_loading and is_idle:
                 say(f"Building in dbt: {', '.join(stages)}")
-                worker.start(stages)
+                worker.start(graph.study.name, stages)
             if mine:
                 python.make(mine[0])
             else:
                 worker.wait()
-        if worker:
-            worker.wait()
 
 
 def _reachable_by_dbt(jobs: list[Job]) -> list[str]:
     """The stages of the jobs that dbt can make without waiting for Python."""
     blocked = {str(job.key) for job in jobs}
-    stages = {}
+    stages: dict[str, None] = {}
     for job in jobs:
         if job.runner == "dbt" and blocked.isdisjoint(job.parents.values()):
             blocked.discard(str(job.key))

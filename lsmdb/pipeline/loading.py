@@ -90,7 +90,7 @@ def load_shapes(connection: Connection, job: Job, source: Source) -> None:
 def _band_index(layer: FileLayer, grid: Grid) -> np.ndarray:
     bands = [rasters.read_values(layer, grid, band) for band in layer.bands or []]
     if layer.index == "spectral_angle":
-        return terrain.spectral_angle(bands, layer.spectrum)
+        return terrain.spectral_angle(bands, layer.spectrum or [])
     return getattr(terrain, str(layer.index))(*bands)
 
 

@@ -16,8 +16,7 @@ class FileLayer(Source):
 
     kind: Literal["continuous", "ordinal", "categorical", "distance"]
     column: str | None = None
-    band: int | str | None = None
-    order: list[str] | None = Field(None, min_length=2)
+    order: list[str] | None = Field(default=None, min_length=2)
     reference: str | None = None
     unit: str = ""
     along: Literal["straight", "uphill", "downhill"] = "straight"
@@ -63,8 +62,8 @@ class RecodedLayer(Section):
     """Another layer or a terrain factor, recoded in one of four ways."""
 
     source: str = Field(alias="from")
-    merge: dict[str, list[str]] | None = Field(None, min_length=1)
-    breaks: list[FiniteFloat] | None = Field(None, min_length=1, max_length=100)
+    merge: dict[str, list[str]] | None = Field(default=None, min_length=1)
+    breaks: list[FiniteFloat] | None = Field(default=None, min_length=1, max_length=100)
     sectors: Literal[True] | None = None
     midpoints: Annotated[
         dict[str, tuple[FiniteFloat, FiniteFloat]] | None,

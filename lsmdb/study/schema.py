@@ -11,13 +11,17 @@ from lsmdb.study.layers import BUILT_IN, FileLayer, Kind, Layer, RecodedLayer
 from lsmdb.study.sources import InventorySource, Section, Source
 from lsmdb.terrain import catalogue
 
+# One factor for each property of the ground that the literature uses. docs/predictors.md compares.
 DEFAULT_TERRAIN = (
     "slope",
     "northness",
     "eastness",
-    "plan_curvature",
-    "profile_curvature",
+    "cross_curvature",
+    "longitudinal_curvature",
+    "log_catchment_area",
+    "normalized_height",
     "tpi_500m",
+    "elevation",
 )
 
 
@@ -54,18 +58,18 @@ class TerrainSettings(Section):
 
 class ModelSettings(Section):
     learner: Literal["glm", "gam"] = "gam"
-    predictors: list[str] | None = Field(None, min_length=1)
-    inventories: list[str] | None = Field(None, min_length=1)
+    predictors: list[str] | None = Field(default=None, min_length=1)
+    inventories: list[str] | None = Field(default=None, min_length=1)
 
 
 class ValidationSettings(Section):
-    folds: int = Field(5, ge=2, le=100)
-    repeats: int = Field(5, ge=1, le=1000)
+    folds: int = Field(default=5, ge=2, le=100)
+    repeats: int = Field(default=5, ge=1, le=1000)
 
 
 class Study(Section):
     name: Annotated[str, AfterValidator(_printable)]
-    seed: int = Field(1, ge=0, lt=2**31)
+    seed: int = Field(default=1, ge=0, lt=2**31)
     grid: GridSettings
     terrain: TerrainSettings = Field(default_factory=TerrainSettings)
     inventories: dict[Name, InventorySource] = Field(min_length=1)

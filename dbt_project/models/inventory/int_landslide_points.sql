@@ -1,26 +1,14 @@
 -- Landslides start at their top. Of a polygon's cells in the upper third of its elevation range,
 -- take the one nearest to their middle.
-with candidates as (
+with by_tile as (
     select
-        records.record_no,
-        place.x,
-        place.y,
-        lsm_core.cell_index(place.x - grid.west, grid.cell_m) as col,
-        lsm_core.cell_index(grid.north - place.y, grid.cell_m) as line
-    from {{ ref('int_records_repaired') }} as records
-    cross join {{ ref('stg_grid') }} as grid
-    cross join lateral lsm_core.candidate_points(grid.grid, records.geom) as place
-),
-
-by_tile as (
-    select
-        lsm_core.tile_id(col, line) as tile_id,
-        array_agg(lsm_core.cell_no(col, line)) as cells,
+        tile_id,
+        array_agg(cell) as cells,
         array_agg(record_no) as record_nos,
         array_agg(x) as xs,
         array_agg(y) as ys
-    from candidates
-    group by lsm_core.tile_id(col, line)
+    from {{ ref('int_landslide_cells') }}
+    group by tile_id
 ),
 
 with_elevation as (

@@ -10,9 +10,5 @@ select
 from {{ ref('landslides') }} as landslides
 inner join ({{ parents('landslides') }}) as inventories on landslides.key = inventories.key
 cross join {{ ref('stg_grid') }} as grid
-cross join lateral (
-    select
-        lsm_core.cell_index(st_x(landslides.point) - grid.west, grid.cell_m) as col,
-        lsm_core.cell_index(grid.north - st_y(landslides.point), grid.cell_m) as line
-) as place
+cross join lateral ({{ cell_of('landslides.point') }}) as place
 where landslides.key = any({{ parent_keys('landslides') }})

@@ -17,7 +17,7 @@ select
         -- The boundary holds the cells whose centres it holds, for landslides as for absences.
         when not st_intersects(
             (select boundary.geom from {{ ref('stg_boundary') }} as boundary),
-            lsm_core.cell_centre(grid.grid, points.tile_id, points.cell)
+            {{ cell_centre('points.tile_id', 'points.cell') }}
         ) then 'outside the boundary'
     end as excluded_reason
 from {{ ref('int_records_repaired') }} as records

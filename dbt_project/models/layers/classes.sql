@@ -20,7 +20,7 @@ ranges as (
         case
             when rule is not null then array[rule ->> 'low', rule ->> 'high']
             else regexp_match(
-                label, '^\s*(-?\d+(?:\.\d+)?)[^\d,.-]*(?:-|–|to)\s*(-?\d+(?:\.\d+)?)\D*$'
+                label, '^\s*(-?\d+(?:\.\d+)?)(?:(?!to)[^\d,.-])*(?:-|–|to)\s*(-?\d+(?:\.\d+)?)\D*$'
             )
         end as ends
     from {{ ref('int_source_classes') }}
@@ -31,7 +31,8 @@ breaks as (
         rank,
         trim_scale(low::numeric) as low,
         trim_scale(lead(low::numeric) over (order by rank)) as high
-    from jsonb_array_elements_text('[null]' || {{ setting('breaks') }})
+    from
+        jsonb_array_elements_text('[null]' || {{ setting('breaks') }})
         with ordinality as cut (low, rank)
 ),
 
@@ -53,12 +54,15 @@ select
     (ends[1]::real + ends[2]::real) / 2 as value,
     label
 from ranges
-where case when (select method.name from method) = 'midpoints' then
-    lsm_core.require(ends[2] is not null, format(
-        'class %L has no range to take the middle of. Give one, as in midpoints = { %s = [0, 10] }.',
-        label, to_json(label)
-    ))
-end
+where
+    case
+        when (select method.name from method) = 'midpoints'
+            then
+                lsm_core.require(ends[2] is not null, format(
+                    'class %L has no range. Give one, as in midpoints = { %s = [0, 10] }.',
+                    label, to_json(label)
+                ))
+    end
 union all
 select
     coalesce(low, -1e38) as source_from,

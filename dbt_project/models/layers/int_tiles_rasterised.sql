@@ -1,28 +1,28 @@
-with polygons as materialized (
+-- Where polygons overlap, the later one in the file wins, as it does on a GIS's screen.
+with polygons as (
     select
-        shapes.shape_no,
-        shapes.value,
-        st_collectionextract(case
-            when st_isvalid(shapes.geom, 0) then shapes.geom
-            else st_makevalid(shapes.geom, 'method=structure')
-        end, 3) as geom
+        shapes.shape_no as id,
+        shapes.geom,
+        shapes.value
     from {{ source('python', 'shapes') }} as shapes
     where shapes.key = {{ parent('shapes') }} and shapes.value is not null
 ),
 
 by_tile as (
     select
-        tile.tile_id,
-        array_agg(polygons.geom order by polygons.shape_no) as polygons,
-        array_agg(polygons.value order by polygons.shape_no) as burn
-    from polygons
-    cross join {{ ref('stg_grid') }} as grid
-    cross join lateral lsm_core.tiles_under(grid.grid, polygons.geom) as tile (tile_id)
-    group by tile.tile_id
+        runs.tile_id,
+        array_agg(runs.first_cell order by runs.id, runs.first_cell) as first_cells,
+        array_agg(runs.last_cell order by runs.id, runs.first_cell) as last_cells,
+        array_agg(polygons.value order by runs.id, runs.first_cell) as run_values
+    from ({{ cell_runs('polygons') }}) as runs
+    inner join polygons on runs.id = polygons.id
+    group by runs.tile_id
 )
 
 select
     by_tile.tile_id,
-    lsm_core.rasterise(grid.grid, by_tile.tile_id, by_tile.polygons, by_tile.burn) as rast
+    lsm_core.paint(
+        grid.grid, by_tile.tile_id, by_tile.first_cells, by_tile.last_cells, by_tile.run_values
+    ) as rast
 from by_tile
 cross join {{ ref('stg_grid') }} as grid

@@ -1,7 +1,7 @@
 with rules as materialized (
     select
-        array_agg(classes.source_from) as source_from,
-        array_agg(classes.value) as new_values
+        array_agg(classes.source_from::real order by classes.source_from) as source_from,
+        array_agg(classes.value order by classes.source_from) as new_values
     from {{ ref('classes') }} as classes
     where classes.key = {{ parent('classes') }}
 )

@@ -1,20 +1,12 @@
 {{ config(materialized='keyed') }}
 
 -- A job has polygons or a source layer as its parent, so one of the two gives no rows.
-with made as materialized (
-    select
-        tile_id,
-        rast
-    from {{ ref('int_tiles_rasterised') }}
-    union all
-    select
-        tile_id,
-        rast
-    from {{ ref('int_tiles_recoded') }}
-)
-
 select
     tile_id,
     rast
-from made
-where st_count(rast) > 0
+from {{ ref('int_tiles_rasterised') }}
+union all
+select
+    tile_id,
+    rast
+from {{ ref('int_tiles_recoded') }}

@@ -31,13 +31,30 @@ held_out_scores as (
 ),
 
 tallies (thousandth, map_cells, searched_cells, landslides, held_out_landslides) as (
-    select histogram.thousandth, histogram.map_cells, histogram.searched_cells, 0, 0
+    select
+        histogram.thousandth,
+        histogram.map_cells,
+        histogram.searched_cells,
+        0,
+        0
     from {{ source('python', 'score_histograms') }} as histogram
     where histogram.key = {{ parent('map') }}
     union all
-    select floor(score::float8 * 1000)::int, 0, 0, 1, 0 from mapped_scores
+    select
+        floor(score::float8 * 1000)::int,
+        0,
+        0,
+        1,
+        0
+    from mapped_scores
     union all
-    select floor(score * 1000)::int, 0, 0, 0, 1 from held_out_scores
+    select
+        floor(score * 1000)::int,
+        0,
+        0,
+        0,
+        1
+    from held_out_scores
 )
 
 select

@@ -1,74 +1,76 @@
 {{ config(materialized='keyed') }}
 
-with area as materialized (
-    select areas.geom from {{ ref('searched_areas') }} as areas
+with area as (
+    select
+        1 as id,
+        areas.geom
+    from {{ ref('searched_areas') }} as areas
     where areas.key = {{ parent('area') }}
 ),
 
-dem as materialized (
+in_area as (
     select
-        tiles.tile_id,
-        lsm_core.cells_with_value(tiles.rast) as has_elevation,
-        lsm_core.cells_in(lsm_core.tile_frame(grid.grid, tiles.tile_id), area.geom) as in_area
-    from {{ ref('tiles') }} as tiles
-    cross join {{ ref('stg_grid') }} as grid
-    cross join area
-    where tiles.key = {{ parent('dem') }}
+        runs.tile_id,
+        range_agg(int4range(runs.first_cell, runs.last_cell + 1)) as cells
+    from ({{ cell_runs('area') }}) as runs
+    group by runs.tile_id
+),
+
+-- No absence lies on any record, whether the model uses it or not.
+landslides as (
+    select
+        1 as id,
+        unnest(array[geom, point]) as geom
+    from {{ ref('int_model_landslides') }}
+),
+
+on_landslides as (
+    select
+        runs.tile_id,
+        range_agg(int4range(runs.first_cell, runs.last_cell + 1)) as cells
+    from ({{ cell_runs('landslides', touched=true) }}) as runs
+    group by runs.tile_id
 ),
 
 -- Terrain factors have a value wherever the DEM has, so only other layers are parents.
-complete as (
+has_layers as (
     select
         tiles.tile_id,
-        bit_and(lsm_core.cells_with_value(tiles.rast)) as has_layers
+        bit_and(lsm_core.cells_with_value(tiles.rast)) as cells
     from {{ ref('tiles') }} as tiles
     where tiles.key = any({{ parent_keys('layer') }})
     group by tiles.tile_id
     having count(*) = (select count(distinct layers.key) from ({{ parents('layer') }}) as layers)
 ),
 
--- No absence lies on any record, used or not. Its own cell counts even if it only grazes it.
-landslides as (
-    select
-        tile.tile_id,
-        array_agg(shape.geom) as shapes
-    from {{ ref('int_model_landslides') }} as landslides
-    cross join {{ ref('stg_grid') }} as grid
-    cross join lateral (
-        select landslides.geom
-        where st_geometrytype(landslides.geom) != 'ST_Point'
-        union all
-        select lsm_core.cell_centre(grid.grid, landslides.tile_id, landslides.cell)
-        where landslides.tile_id >= 0
-    ) as shape (geom)
-    cross join lateral lsm_core.tiles_under(grid.grid, shape.geom) as tile (tile_id)
-    group by tile.tile_id
-),
-
-masks as materialized (
+parts as materialized (
     select
         dem.tile_id,
-        landslides.shapes,
+        lsm_core.cells_with_value(dem.rast) as has_elevation,
+        lsm_core.mask_of(in_area.cells) as in_area,
+        lsm_core.mask_of(on_landslides.cells) as on_landslides,
         case
-            when {{ setting('map_searched_only') }}::boolean then dem.has_elevation & dem.in_area
-            else dem.has_elevation
+            when cardinality({{ parent_keys('layer') }}) = 0 then ~lsm_core.mask_of(null)
+            else coalesce(has_layers.cells, lsm_core.mask_of(null))
+        end as has_layers
+    from {{ ref('tiles') }} as dem
+    left join in_area on dem.tile_id = in_area.tile_id
+    left join on_landslides on dem.tile_id = on_landslides.tile_id
+    left join has_layers on dem.tile_id = has_layers.tile_id
+    where dem.key = {{ parent('dem') }}
+),
+
+masks as (
+    select
+        tile_id,
+        case
+            when {{ setting('map_searched_only') }}::boolean then has_elevation & in_area
+            else has_elevation
         end as to_map,
-        dem.has_elevation & dem.in_area & case
-            when cardinality({{ parent_keys('layer') }}) = 0 then dem.has_elevation
-            else coalesce(complete.has_layers, lsm_core.cells_with_value(null))
-        end as searched
-    from dem
-    left join complete on dem.tile_id = complete.tile_id
-    left join landslides on dem.tile_id = landslides.tile_id
+        has_elevation & in_area & has_layers as searched,
+        has_elevation & in_area & has_layers & (~on_landslides) as landslide_free
+    from parts
 )
 
-select
-    masks.tile_id,
-    masks.to_map,
-    masks.searched,
-    masks.searched
-    & ~lsm_core.cells_touched(lsm_core.tile_frame(grid.grid, masks.tile_id), masks.shapes)
-        as landslide_free
-from masks
-cross join {{ ref('stg_grid') }} as grid
-where bit_count(masks.to_map) > 0
+select * from masks
+where bit_count(to_map) > 0

@@ -14,13 +14,14 @@ reasons as (
 
 -- At least a cell wide, so that it holds the centre of every landslide's cell.
 hull as (
-    select st_buffer(
-        st_convexhull(st_collect(landslides.geom)),
-        greatest(
-            {{ setting('hull_buffer_m') }}::float8,
-            (select grid.cell_m from {{ ref('stg_grid') }} as grid)
-        )
-    ) as geom
+    select
+        st_buffer(
+            st_convexhull(st_collect(landslides.geom)),
+            greatest(
+                {{ setting('hull_buffer_m') }}::float8,
+                (select grid.cell_m from {{ ref('stg_grid') }} as grid)
+            )
+        ) as geom
     from landslides
     where landslides.excluded_reason is null
 )

@@ -20,7 +20,7 @@ demand as materialized (
 effort as materialized (
     select
         wanted,
-        least(ceil(65536 * (wanted + 8 * sqrt(wanted) + 40) / greatest(room, 1)), 65536)::int as draws
+        ceil(65536 * least((wanted + 8 * sqrt(wanted) + 40) / greatest(room, 1), 1))::int as draws
     from demand
     where
         lsm_core.require(
@@ -43,13 +43,14 @@ hits as (
             order by draw.n, hashint4extended(draw.n + 65536, masks.salt), masks.tile_id
         ) as rank
     from masks
-    cross join lateral (
-        select
-            n,
-            lsm_core.shuffled_cell(n, masks.salt) as cell
-        from generate_series(0, (select effort.draws from effort) - 1) as n
-        offset 0
-    ) as draw
+    cross join
+        lateral (
+            select
+                n,
+                lsm_core.shuffled_cell(n, masks.salt) as cell
+            from generate_series(0, (select effort.draws from effort) - 1) as n
+            offset 0
+        ) as draw
     where get_bit(masks.landslide_free, draw.cell) = 1
 )
 

@@ -28,6 +28,7 @@ select
     landslide.cell
 from by_tile
 inner join masks on by_tile.tile_id = masks.tile_id
-cross join lateral unnest(by_tile.inventories, by_tile.record_nos, by_tile.points, by_tile.cells)
-    as landslide (inventory, record_no, point, cell)
+cross join
+    lateral unnest(by_tile.inventories, by_tile.record_nos, by_tile.points, by_tile.cells)
+        as landslide (inventory, record_no, point, cell)
 where get_bit(masks.searched, landslide.cell) = 1

@@ -13,7 +13,7 @@ union all
 select
     ((select count(*) from {{ ref('int_presences') }}) + absences.rank)::int as sample_id,
     false as is_landslide,
-    lsm_core.cell_centre(grid.grid, absences.tile_id, absences.cell) as geom,
+    {{ cell_centre('absences.tile_id', 'absences.cell') }} as geom,
     absences.tile_id,
     absences.cell,
     null as inventory,

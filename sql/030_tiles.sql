@@ -1,0 +1,88 @@
+-- Making tiles and masks. A mask is a bit string with one bit a cell, so that & | ~ and bit_count
+-- do the set logic.
+
+-- The nodata value of every tile: the lowest float32. NaN is not safe in PostGIS.
+create or replace function lsm_core.nodata()
+returns float8
+language sql immutable parallel safe
+as $$ select -3.4028234663852886e38::float8 $$;
+
+-- A tile from runs of cells, each with a value. A later run paints over an earlier one.
+create or replace function lsm_core.paint(
+    grid lsm_core.grids, tile_id int, first_cells int[], last_cells int[], run_values real[]
+)
+returns raster
+language plpgsql immutable strict parallel safe
+set search_path from current
+as $$
+declare
+    cells float8[] := array_fill(lsm_core.nodata(), array[256, 256]);
+    line int;
+    value float8;
+begin
+    for run in 1..cardinality(run_values) loop
+        line := (first_cells[run] >> 8) + 1;
+        value := run_values[run];
+        for col in (first_cells[run] & 255) + 1..(last_cells[run] & 255) + 1 loop
+            cells[line][col] := value;
+        end loop;
+    end loop;
+    return ST_SetValues(ST_AddBand(ST_MakeEmptyRaster(
+        256, 256,
+        grid.west + (tile_id & 65535) * 256 * grid.cell_m,
+        grid.north - (tile_id >> 16) * 256 * grid.cell_m,
+        grid.cell_m, -grid.cell_m, 0, 0, grid.srid
+    ), '32BF'::text, 0, lsm_core.nodata()), 1, 1, 1, cells);
+end
+$$;
+
+-- The mask that holds these cells. Null gives an empty mask.
+create or replace function lsm_core.mask_of(cells int4multirange)
+returns bit varying
+language sql immutable parallel safe
+as $$
+    select rpad(
+        coalesce(string_agg(repeat('0', gap) || repeat('1', length), '' order by first), ''),
+        65536, '0'
+    )::bit varying
+    from (
+        select
+            lower(run),
+            lower(run) - lag(upper(run), 1, 0) over (order by run),
+            upper(run) - lower(run)
+        from unnest(cells) as run
+    ) as runs (first, gap, length)
+$$;
+
+-- The cells of a tile that have a value. A byte tile whose cells are the characters 0 and 1
+-- (48 and 49) ends in its own bit string.
+create or replace function lsm_core.cells_with_value(tile raster)
+returns bit varying
+language sql immutable strict parallel safe
+set search_path from current
+as $$
+    select right(
+        encode(ST_AsBinary(ST_Reclass(tile, 1, '[-3e38-3e38]:49', '8BUI', 48)), 'escape'), 65536
+    )::bit varying
+$$;
+
+-- Each value becomes the `new_values` entry of the highest `source_from` that it reaches. These
+-- must rise. ST_Reclass would count any value within 1e-7 of a break as on it.
+create or replace function lsm_core.recode(tile raster, source_from real[], new_values real[])
+returns raster
+language plpgsql immutable strict parallel safe
+set search_path from current
+as $$
+declare
+    cells float8[] := ST_DumpValues(tile, 1, false);
+begin
+    for line in 1..256 loop
+        for col in 1..256 loop
+            cells[line][col] := coalesce(
+                new_values[width_bucket(cells[line][col]::real, source_from)], lsm_core.nodata()
+            );
+        end loop;
+    end loop;
+    return ST_SetValues(tile, 1, 1, 1, cells);
+end
+$$;
