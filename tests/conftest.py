@@ -1,7 +1,12 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from lsmdb.db.connect import connect
+from tests.databases import scratch_database
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -15,3 +20,25 @@ def data():
     if not DATA.is_dir():
         pytest.skip("../shared/data is absent")
     return DATA
+
+
+@pytest.fixture(scope="module")
+def db():
+    """A connection to the module's own database, which lsmdb's commands use too."""
+    with scratch_database(), connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the installed command, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [Path(sys.executable).with_name("lsmdb"), *map(str, arguments)]
+        options.setdefault("input", "")
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

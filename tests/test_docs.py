@@ -1,0 +1,52 @@
+"""The manual says what the product does."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import lsmdb
+from docs.generate import DOCS, pages
+from lsmdb.pipeline.demo import write_demo
+from lsmdb.study import layers, schema, sources
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", Path(page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_generated_parts_are_current(db):
+    for path, text in pages(db).items():
+        assert path.read_text("utf-8") == text, "run: make docs"
+
+
+def test_every_setting_is_in_the_reference():
+    text = (DOCS / "study-file.md").read_text("utf-8")
+    sections = {
+        each
+        for module in (layers, schema, sources)
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, sources.Section)
+    }
+    keys = {f.alias or name for section in sections for name, f in section.model_fields.items()}
+    assert {key for key in keys if not re.search(rf"`\[?{key}\b", text)} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_resolve_and_toml_parses(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+    for block in blocks(page, "toml"):
+        assert tomllib.loads(block)
+
+
+def test_the_queries_run_on_the_demo(db, tmp_path):
+    lsmdb.run(write_demo(tmp_path), out=tmp_path)
+    queries = blocks(DOCS / "sql.md", "sql")
+    queries += re.findall(r'lsmdb sql "(.*?)"', PAGES[0].read_text("utf-8"), re.DOTALL)
+    assert len(queries) > 3
+    for query in queries:
+        assert None not in db.execute(query).fetchone(), query
