@@ -32,7 +32,7 @@ _TIME = re.compile(
 _OPEN = re.compile(r"(before|pre|prior to|after|post|since|by|until|[<>]=?|[≤≥])[ -]?(.+)")
 _THROUGH = re.compile(r" (?:to|and|until) | ?[-–—/] ?")
 _NUMERIC = re.compile(r"(?<![\d/.])(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)(?!\d)")
-_SHORT_YEAR = re.compile(r"\d\d?(\w\w)?[-/. ]+(\d\d?|[a-z]+)[-/. ]+\d\d( .*)?")
+_SHORT_YEAR = re.compile(r"\d\d?(st|nd|rd|th)?[-/. ]+(\d\d?|[a-z]+)[-/. ]+\d\d( .*)?")
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ def is_raster(source: Source) -> bool:
     if suffix in _EITHER - {".vrt"}:
         from lsmdb.load.ogr import layers_of  # a second copy of GDAL, which rasters do not need
 
-        layers = layers_of(path)
+        try:
+            layers = layers_of(path)
+        except InputError:  # GDAL does not open a file that holds only rasters as vectors
+            return True
         return source.layer not in layers if source.layer else not layers
     return not (suffix == ".txt" and driver == "XYZ")  # GDAL takes a list of points for a grid
 

@@ -16,7 +16,7 @@ from lsmdb.load import placing
 from lsmdb.load.checksum import name_of
 from lsmdb.load.crs import SET_CRS, grid_crs, no_overlap
 from lsmdb.load.dates import read_dates
-from lsmdb.load.numerals import metres, unread
+from lsmdb.load.numerals import metres, unread, with_points
 from lsmdb.load.records import Records, read_records
 from lsmdb.load.text import as_text, counted, distinct_texts, find_column, is_blank
 from lsmdb.study.sources import InventorySource
@@ -189,12 +189,9 @@ def _attributes(table: pd.DataFrame, decimal: str | None) -> list[str]:
     columns: dict[str, list] = {}
     for position, (name, column) in enumerate(table.items(), 1):
         values = column.astype(object).where(column.notna(), None).tolist()
-        values = [as_text(v) or None if isinstance(v, str) else v for v in values]
-        if decimal == "," and all(
-            isinstance(v, str) and (is_blank(v) or re.fullmatch(r"[+-]?\d+(,\d+)?", v))
-            for v in filter(None, values)
-        ):
-            values = [value and value.replace(",", ".") for value in values]
+        values = [v.strip() or None if isinstance(v, str) else v for v in values]
+        if decimal == ",":
+            values = with_points(values)
         columns[f"{name} ({position})" if name in columns else str(name)] = values
     if not columns:
         return ["{}"] * len(table)

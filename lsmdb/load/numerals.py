@@ -49,6 +49,18 @@ def parse_numbers(values: pd.Series, mark: str | None, name: str) -> tuple[np.nd
     return read[mark], mark
 
 
+def with_points(cells: list) -> list:
+    """A column of numbers with decimal commas, respelled with points. Any other stays as it is."""
+    texts = {cell for cell in cells if isinstance(cell, str) and not is_blank(cell)}
+    parsed = {text: to_number(text, ",") for text in texts}
+    if not any("," in text for text in texts) or np.isnan(list(parsed.values())).any():
+        return cells
+    return [
+        as_text(parsed[cell]) if isinstance(cell, str) and cell in parsed else cell
+        for cell in cells
+    ]
+
+
 def unread(values: pd.Series, parsed: np.ndarray) -> pd.Series:
     """The rows that hold something, but gave no number."""
     rest = values[~np.isfinite(parsed)]

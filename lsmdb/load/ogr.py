@@ -34,6 +34,8 @@ def read_layer(path: Path, source: Source) -> tuple[np.ndarray, pd.DataFrame, st
     if not names or (len(names) > 1 and not is_kml):
         cause = "holds several layers" if names else f"has no layer '{source.layer}'"
         raise InputError(f"{path} {cause}. Set `layer`. {suggest(source.layer or '', layers)}")
+    if path.suffix.lower() == ".shp":
+        _require_whole(path)
     with _reading(path, source.encoding):
         shapes, tables, systems = zip(
             *(_read(layers[name], source.encoding) for name in names), strict=True
@@ -41,6 +43,8 @@ def read_layer(path: Path, source: Source) -> tuple[np.ndarray, pd.DataFrame, st
     table = pd.concat(tables, ignore_index=True)
     if is_kml:
         table = table.drop(columns=_KML_STYLE, errors="ignore").dropna(axis=1, how="all")
+        if "id2" in table:  # GDAL's name for a column `id`, beside the placemark's own id
+            table = table.rename(columns={"id": "placemark", "id2": "id"})
         if "folder" not in table:
             table["folder"] = np.repeat(names, [len(part) for part in tables])
     return np.concatenate(shapes), table.set_axis(pd.RangeIndex(1, len(table) + 1)), systems[0]
@@ -62,6 +66,14 @@ def layers_of(path: Path) -> dict[str, Layer]:
                     unique = f"{name} ({len(layers) + 1})" if name in layers else name
                     layers[unique] = address, position
     return layers
+
+
+def _require_whole(path: Path) -> None:
+    """GDAL reads the shapes that a cut-off shapefile has lost as empty ones."""
+    with path.open("rb") as file:
+        declared = 2 * int.from_bytes(file.read(28)[24:], "big")
+    if path.stat().st_size < declared:
+        raise InputError(f"{path} is incomplete: it should have {declared:,} bytes. Copy it again.")
 
 
 def _addresses(path: Path) -> list[str]:

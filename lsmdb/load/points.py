@@ -35,7 +35,7 @@ def _named(columns: Iterable[str], names: set[str], setting: str | None = None) 
     return [column for column in columns if _bare(column) in names]
 
 
-def names_geometry(row: list[str], x: str | None, y: str | None) -> bool:
+def names_geometry(row: tuple[str, ...], x: str | None, y: str | None) -> bool:
     """Whether this row can be the header."""
     pair = _named(row, _LONGITUDE | _EASTING, x) and _named(row, _LATITUDE | _NORTHING, y)
     return bool(pair or (not (x or y) and _named(row, _WKT)))

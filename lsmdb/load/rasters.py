@@ -31,7 +31,7 @@ def read_elevation(dem: Source, grid: Grid) -> np.ndarray:
 def read_values(source: Source, grid: Grid, band: int | str | None = 1) -> np.ndarray:
     """A continuous layer: bilinear from coarser cells, the mean of finer ones.
 
-    `band` is a number or a description. None refuses a file of several bands.
+    `band` is a number or a description; None refuses a file of several bands.
     """
     return _read(source, grid, band, Resampling.bilinear, lambda cells, _: cells)
 

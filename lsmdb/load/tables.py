@@ -15,10 +15,12 @@ from lsmdb.load.formats import WORKBOOKS, wrong_encoding
 from lsmdb.load.text import as_text, label_key
 from lsmdb.study.sources import Source
 
-Row = list[str]
+Row = tuple[str, ...]
 IsHeader = Callable[[Row], bool]
 TITLE_ROWS = 100  # how far down the header is looked for
-_TOTAL = re.compile(r"(grand )?(totals?|sum)\b", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_SENTENCE = re.compile(r"[^\W\d].*[\s:]|\s.*[^\W\d]|^[^\w]+$|^[#*]")
+_WKT = re.compile(r"(multi)?(point|linestring|polygon)[ zm]*\(", re.IGNORECASE)
 
 
 def read_table(path: Path, source: Source, is_header: IsHeader) -> tuple[pd.DataFrame, list[str]]:
@@ -32,7 +34,7 @@ def read_table(path: Path, source: Source, is_header: IsHeader) -> tuple[pd.Data
         rows = _csv_rows(path, source.encoding, is_header)
     top = _header_position(rows, is_header)
     if top is None:
-        fullest = max(rows[:TITLE_ROWS], key=_filled, default=[])
+        fullest = max(rows[:TITLE_ROWS], key=_filled, default=())
         if not any(fullest):
             raise InputError(f"{path} is empty. Check that it is the right file.")
         return pd.DataFrame(columns=[cell for cell in fullest if cell]), []
@@ -61,13 +63,12 @@ def _header_position(rows: list[Row], is_header: IsHeader) -> int | None:
 def _is_footer(row: Row, header: Row) -> bool:
     """A total, or a sentence. A row with a bare id, or with coordinates, is a record."""
     first, *rest = filter(None, row)
-    if _TOTAL.match(first):
-        return not any(re.search(r"[^\W\d]", cell) for cell in rest) and (
-            _filled(row) < _filled(header) or bool(_TOTAL.fullmatch(first.rstrip(":")))
-        )
-    sentence = len(header) > 1 and bool(re.search(r"[^\W\d].*[\s:]|\s.*[^\W\d]|^[#*=-]", first))
-    numbers = sum(bool(re.fullmatch(r"[-+\d.,]+", cell)) for cell in rest)
-    return sentence and (not rest or (numbers < 2 and (len(row) < len(header) or ":" in first)))
+    if _TOTAL.fullmatch(first):
+        return True
+    if any(map(_WKT.match, row)) or not _SENTENCE.search(first):
+        return False
+    figures = sum(bool(re.search(r"\d", cell)) for cell in rest)
+    return not rest or (figures < 2 and (len(row) < len(header) or first.endswith(":")))
 
 
 def _require_width(path: Path, body: dict[int, Row], width: int) -> None:
@@ -89,7 +90,7 @@ def _csv_rows(path: Path, encoding: str | None, is_header: IsHeader) -> list[Row
         cells = csv.reader(
             io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
         )
-        return ([cell.strip() for cell in row] for row in cells)
+        return (tuple(map(str.strip, row)) for row in cells)
 
     def fit(separator: str) -> tuple[bool, int]:
         head = list(islice(split(text[:100_000], separator, strict=False), TITLE_ROWS))
@@ -109,11 +110,11 @@ def _csv_rows(path: Path, encoding: str | None, is_header: IsHeader) -> list[Row
 
 def _sheet_rows(path: Path, wanted: str | None, is_header: IsHeader) -> list[Row]:
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             names = book.sheet_names
             sheets = {
                 name: [
-                    [as_text(cell) for cell in row]
+                    tuple(map(as_text, row))
                     for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
                 ]
                 for name in names
