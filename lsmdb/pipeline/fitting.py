@@ -55,8 +55,8 @@ def fit(connection: Connection, job: Job) -> None:
     )
     _write_folds(connection, job, validation.held_out)
     frames.write_frame(connection, "fold_metrics", job.key, validation.metrics)
-    effects = model.effects().astype({"samples": "Int64", "landslides": "Int64"})
-    effects["lacks_evidence"] = effects["lacks_evidence"].eq(True).fillna(False)
+    effects = model.effects()
+    effects["lacks_evidence"] = effects["lacks_evidence"].fillna(False)
     frames.write_frame(connection, "effects", job.key, effects.reset_index(names="point_no"))
     frames.write_notes(connection, job.key, [*model.notes_, *validation.notes])
 

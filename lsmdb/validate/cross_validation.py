@@ -12,6 +12,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from lsmdb.errors import InputError
+from lsmdb.learn import GAM
 from lsmdb.learn.columns import holds_classes
 from lsmdb.metrics import auroc
 from lsmdb.splits import KMeansFolds, RandomFolds
@@ -70,7 +71,8 @@ def cross_validate(
 
     # As categories, labels are parsed once, and a fold can tell an absent class from a typo.
     X = X.astype({name: "category" for name, series in X.items() if holds_classes(series)})
-    models = [(estimator, X), (_without_predictors(estimator, X), pd.DataFrame({"slope": slope}))]
+    # A curve whatever the learner: a straight line in slope would be too easy to beat.
+    models = [(estimator, X), (GAM(), pd.DataFrame({"slope": slope}))]
     distinct = {test.tobytes(): test for test in tests.values()}
     if n_jobs is None:
         n_jobs = -1 if X.size >= _MIN_VALUES_FOR_THREADS else 1
@@ -104,16 +106,6 @@ def _check(
                 f"Cross-validation in {folds} folds needs at least {folds} separate {what}, but "
                 f"the sample has {count}. Add {what}{fewer}."
             )
-
-
-def _without_predictors(estimator: Any, X: pd.DataFrame) -> Any:
-    """The same learner, less its settings for single predictors, such as a reference class."""
-    emptied: dict[str, dict[str, Any]] = {
-        name: {}
-        for name, value in estimator.get_params().items()
-        if isinstance(value, Mapping) and all(key in X.columns for key in value)
-    }
-    return clone(estimator).set_params(**emptied)
 
 
 def _score_fold(

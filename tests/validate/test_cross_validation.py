@@ -48,8 +48,8 @@ def test_scores_and_metrics_equal_a_scikit_learn_loop():
     for key, fold in result.held_out.groupby(["scheme", "repeat", "fold"]):
         test = np.isin(np.arange(400), fold.row)
         full, alone = (
-            peer.fit(table[~test], y[~test]).predict_proba(table[test])[:, 1]
-            for table in (X, X[["slope"]])
+            model.fit(table[~test], y[~test]).predict_proba(table[test])[:, 1]
+            for model, table in ((peer, X), (learner("gam"), X[["slope"]]))
         )
         assert_allclose(fold[["score", "slope_only_score"]].T, [full, alone], atol=1e-6)
         steep = given["slope"][test] >= 5
@@ -113,7 +113,7 @@ def test_a_repeated_partition_is_fitted_once():
             return super().fit(X, y)
 
     cross_validate(Counting(), **clustered()[0] | {"repeats": 3})
-    assert widths.count(2) == widths.count(1) == 5 + 3 * 5
+    assert len(widths) == 5 + 3 * 5
 
 
 def test_a_reference_class_may_lie_wholly_in_the_test_fold():
