@@ -200,7 +200,6 @@ def _attributes(table: pd.DataFrame, decimal: str | None) -> list[str]:
             dict(zip(columns, row, strict=True)),
             inf_nan_mode="null",
             bytes_mode="hex",
-            fallback=np.ndarray.tolist,
         ).decode()
         for row in zip(*columns.values(), strict=True)
     ]

@@ -97,8 +97,16 @@ def _read(layer: Layer, encoding: str | None) -> tuple[np.ndarray, pd.DataFrame,
     columns = {}
     for name, kind, values in zip(meta["fields"], meta["dtypes"], fields, strict=True):
         columns[name] = pd.Series(values, dtype=values.dtype)
-        if values.dtype.kind == "f" and kind.startswith(("int", "bool")):  # because of NULLs
-            columns[name] = columns[name].astype("boolean" if kind == "bool" else "Int64")
+        if kind.startswith("list"):
+            columns[name] = columns[name].map(lambda v: tuple(v.tolist()), na_action="ignore")
+        elif values.dtype.kind == "f" and kind.startswith(("int", "bool")):  # because of NULLs
+            whole = values[~np.isnan(values)]
+            if (np.abs(whole) >= 2**53).any():  # as floats, these have lost their last digits
+                where = '"{}" IS NOT NULL'.format(name.replace('"', '""'))
+                (whole,) = pyogrio.raw.read(address, layer=position, columns=[name], where=where)[3]
+            filled = np.zeros(len(values), kind)
+            filled[~np.isnan(values)] = whole
+            columns[name] = pd.Series(pd.array(filled)).mask(np.isnan(values))
     return shapes, pd.DataFrame(columns, pd.RangeIndex(len(shapes))), meta["crs"]
 
 

@@ -76,8 +76,13 @@ def table_geometry(
     """Geometry or None for each row, which rows were unreadable, and the decimal mark."""
     if cells.shape[1] == 1:
         typed = cells.iloc[:, 0]
-        with np.errstate(invalid="ignore"):
-            geometry = shapely.force_2d(shapely.from_wkt(typed.to_numpy(), on_invalid="fix"))
+        try:
+            with np.errstate(invalid="ignore"):
+                geometry = shapely.force_2d(shapely.from_wkt(typed.to_numpy(), on_invalid="fix"))
+        except NotImplementedError:
+            raise InputError(
+                f"{name}: column '{typed.name}' holds curves. Export the file as GeoPackage."
+            ) from None
         wrong = unread(typed, np.where(shapely.is_missing(geometry), np.nan, 0))
     else:
         typed = pd.concat([cells.iloc[:, 0], cells.iloc[:, 1]])

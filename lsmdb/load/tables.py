@@ -108,15 +108,16 @@ def _csv_rows(path: Path, encoding: str | None, is_header: IsHeader) -> list[Row
     return rows
 
 
+def _cells(book: CalamineWorkbook, sheet: str) -> list[list]:
+    return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+
+
 def _sheet_rows(path: Path, wanted: str | None, is_header: IsHeader) -> list[Row]:
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             sheets = {
-                name: [
-                    tuple(map(as_text, row))
-                    for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                ]
+                name: [tuple(map(as_text, row)) for row in _cells(book, name)]
                 for name in names
                 if not wanted or label_key(name) == label_key(wanted)
             }

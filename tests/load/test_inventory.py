@@ -68,12 +68,21 @@ def test_csv_forms(load, text):
     ],
 )
 def test_a_last_record_is_no_footer(load, text):
-    assert load(text).records.geometry[0].x == pytest.approx(500_078.6, abs=0.3)
+    assert load(text, crs="EPSG:4326").records.geometry[0].x == pytest.approx(500_078.6, abs=0.3)
 
 
 def test_kml_column_id_is_not_the_placemarks(load, vector):
     path = vector("v.kml", POINTS, {"id": ["007", "8"]}, "EPSG:4326", "Point", driver="LIBKML")
     assert list(load(path, id="id").records.source_id) == ["007", "8"]
+
+
+def test_attributes_keep_their_types_beside_nulls(load, tmp_path):
+    full = {"big": 2**60 + 1, "seen": True, "photos": [1, 2]}
+    point = {"type": "Point", "coordinates": [9.001, 45.15]}
+    features = [{"type": "Feature", "properties": p, "geometry": point} for p in (full, {})]
+    path = tmp_path / "f.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    assert list(map(json.loads, load(path).records.attributes)) == [full, dict.fromkeys(full)]
 
 
 def test_a_code_page_is_asked_for(load):
@@ -132,7 +141,8 @@ def test_workbook(load, tmp_path):
 
 
 def test_kml_gives_all_folders(load, tmp_path):
-    mark = "<Placemark><name>{}</name><Point><coordinates>9.001,45.15,0</coordinates></Point></Placemark>"
+    point = "<Point><coordinates>9.001,45.15,0</coordinates></Point>"
+    mark = "<Placemark><name>{}</name>" + point + "</Placemark>"
     folders = "".join(f"<Folder><name>A</name>{mark.format(n)}</Folder>" for n in (2006, 2010))
     (tmp_path / "f.kml").write_text(f"<kml><Document>{folders}</Document></kml>")
     records = load(tmp_path / "f.kml", date="name").records
