@@ -31,7 +31,7 @@ _TIME = re.compile(
 )
 _OPEN = re.compile(r"(before|pre|prior to|after|post|since|by|until|[<>]=?|[≤≥])[ -]?(.+)")
 _THROUGH = re.compile(r" (?:to|and|until) | ?[-–—/] ?")
-_NUMERIC = re.compile(r"(?<![\d/.])(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)(?!\d)")
+_NUMERIC = re.compile(r"(?<![\d/.])(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)(?![\d:])")
 _SHORT_YEAR = re.compile(r"\d\d?(st|nd|rd|th)?[-/. ]+(\d\d?|[a-z]+)[-/. ]+\d\d( .*)?")
 
 
@@ -116,7 +116,7 @@ def _settle_order(texts: list[str], positions: np.ndarray, values: pd.Series, na
         by_day, by_month = (parse_span(text, order, datetime.max) for order in (True, False))
         if by_day or by_month:
             tried.add(found)
-        short_year = len(found[0][2]) == 2  # might as well be year, month, day
+        short_year = bool(_SHORT_YEAR.fullmatch(text))  # might as well be year, month, day
         if bool(by_day) != bool(by_month) and not short_year:
             proof.setdefault(bool(by_day), position)
         elif doubt is None and (by_day != by_month or (by_day and short_year)):

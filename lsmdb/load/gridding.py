@@ -60,7 +60,7 @@ def _choose_srid(name: str, mosaics: list[Mosaic], requested: str | None) -> int
                 f"Leave it out, or use the local zone, EPSG:{zone}."
             )
         return code
-    code = _epsg(first.crs)
+    code = _epsg(first.crs, confidence=50)  # a loose match will do, as the places are compared
     if code and _same_place(first, CRS.from_epsg(code)) and not _fault(code, mosaics):
         return code
     if fault := _fault(zone, mosaics):
@@ -71,9 +71,9 @@ def _choose_srid(name: str, mosaics: list[Mosaic], requested: str | None) -> int
     return zone
 
 
-def _epsg(crs: CRS) -> int | None:
+def _epsg(crs: CRS, confidence: int = 70) -> int | None:
     flat = crs.to_2d()
-    return (flat.source_crs if flat.is_bound and flat.source_crs else flat).to_epsg()
+    return (flat.source_crs if flat.is_bound and flat.source_crs else flat).to_epsg(confidence)
 
 
 def _fault(code: int, mosaics: list[Mosaic]) -> str | None:

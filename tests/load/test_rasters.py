@@ -257,3 +257,8 @@ def test_hong_kong_geology_agrees_with_gdal_mode(data):
         mode = rasterio.enums.Resampling.mode
         theirs = file.read(1, window=window, out_shape=(100, 100), resampling=mode)
     assert (ours == theirs)[np.isfinite(ours)].mean() > 0.995
+
+
+def test_a_national_grid_under_another_name_is_kept(data):
+    grid = choose_grid(Source(path=data / "hong_kong/Geology.tif"))
+    assert grid == Grid(2326, 801_022.5, 846_927.5, 5, 12_504, 9_050)
