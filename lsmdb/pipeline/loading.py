@@ -48,13 +48,12 @@ def load_raster(connection: Connection, job: Job, layer: FileLayer) -> None:
         raise InputError(
             f"{name_of(layer)} is no raster. For a vector layer, name the 'column' with its values."
         )
-    band = 1 if layer.band is None else layer.band
     if layer.index:
         values = _band_index(layer, grid)
     elif layer.kind == "continuous":
-        values = rasters.read_values(layer, grid, band)
+        values = rasters.read_values(layer, grid, layer.band)
     else:
-        values = rasters.read_classes(layer, grid, band)
+        values = rasters.read_classes(layer, grid, layer.band)
         labels = {int(code): str(int(code)) for code in np.unique(values[np.isfinite(values)])}
         values = _store_classes(connection, job, layer, values, labels)
     tiles.write_raster(connection, job.key, grid, values)
@@ -73,7 +72,7 @@ def load_shapes(connection: Connection, job: Job, source: Source) -> None:
             raise InputError(f"{name_of(source)} holds no polygon. Give {fix}.")
     values: Any = np.nan
     if kind == "continuous":
-        values = classes.numbers(features.values, name_of(source))
+        values = classes.numbers(features.values, name_of(source), source.decimal)
     elif kind in ("categorical", "ordinal"):
         assert isinstance(source, FileLayer)
         values = _store_classes(connection, job, source, *classes.class_codes(features.values))
