@@ -15,7 +15,16 @@ def kernel(function: F) -> F:
     In a read-only install numba keeps the cache in the user's cache folder. If that is read-only
     too, every process compiles for itself.
     """
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    return _compile(function)
+
+
+def inlined(function: F) -> F:
+    """A kernel that others call once for each cell, and that is compiled into their loops."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: F, **options: bool) -> F:
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     try:
         return cast(F, jit(cache=True))
     except RuntimeError:  # numba found no folder to write to

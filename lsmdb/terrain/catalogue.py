@@ -237,8 +237,8 @@ FACTORS = (
         POSITION,
         "m",
         "Depth below a smooth surface through the ridges, which are the streams of Strahler order "
-        "5 on the DEM turned upside down. 0 on ridges and on a flat DEM. Far from any such ridge, as "
-        "on plains and islands, it rests on distant ones and says little.",
+        "5 on the DEM turned upside down. 0 on ridges and on a flat DEM. Far from any such ridge, "
+        "as on plains and islands, it rests on distant ones and says little.",
         _CONRAD,
     ),
     Factor(

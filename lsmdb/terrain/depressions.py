@@ -5,6 +5,7 @@ import numpy as np
 from lsmdb.jit import kernel
 from lsmdb.terrain.heap import CELL, heap_of, pop, push
 from lsmdb.terrain.lattice import Lattice
+from lsmdb.terrain.threads import map_grids
 
 _SIDE, _DIAGONAL = 12, 17  # whole-number lengths of a step, in the ratio of about 1 to √2
 _UNREACHED = np.iinfo(np.int32).max
@@ -61,7 +62,7 @@ def _flood(
             head += 1
             overlooks = False
             for k in range(8):
-                other = cell + steps[k]
+                other = np.uint32(cell + steps[k])
                 if seen[other]:
                     continue
                 if levels[other] < levels[cell]:
@@ -91,25 +92,37 @@ def _tilt(heights: np.ndarray, flat: np.ndarray, lattice: Lattice) -> np.ndarray
         cells = np.flatnonzero(starts & flat)
         distance = flat * np.int32(_UNREACHED)
         distance[cells] = _SIDE
-        heap = heap_of(cells, distance[cells], 2 * int(flat.sum()))
-        _walk(distance, lattice.steps, heap, len(cells))
+        queues = np.empty((2, np.count_nonzero(flat)), np.int32)
+        queues[0, : len(cells)] = cells
+        _walk(distance, lattice.steps, queues, np.array([len(cells), 0]))
         return distance[flat] % _UNREACHED
 
-    from_outlet = distance_from(lattice.around(np.where(flat, np.inf, heights), np.fmin) == heights)
-    from_bank = distance_from(lattice.around(heights, np.fmax) > heights)
+    outlets = lattice.around(np.where(flat, np.inf, heights), np.fmin) == heights
+    banks = lattice.around(heights, np.fmax) > heights
+    from_outlet, from_bank = map_grids(distance_from, (outlets, banks), lattice.size)
     return 2 * from_outlet + (from_bank.max() - from_bank)
 
 
 @kernel
-def _walk(distance: np.ndarray, steps: np.ndarray, heap: np.ndarray, size: int) -> None:
-    """Dijkstra's shortest paths. Cells at distance 0 are walls."""
-    while size > 0:
-        size -= 1
-        cell = pop(heap, size) & CELL
+def _walk(distance: np.ndarray, steps: np.ndarray, queues: np.ndarray, tails: np.ndarray) -> None:
+    """Dijkstra's shortest paths. Cells at distance 0 are walls.
+
+    With only two lengths of step, a plain queue for each stays sorted, so no heap is needed.
+    """
+    side = diagonal = 0  # the heads of the two queues
+    while side < tails[0] or diagonal < tails[1]:
+        if diagonal == tails[1] or (
+            side < tails[0] and distance[queues[0, side]] <= distance[queues[1, diagonal]]
+        ):
+            cell = queues[0, side]
+            side += 1
+        else:
+            cell = queues[1, diagonal]
+            diagonal += 1
         for k in range(8):
-            other = cell + steps[k]
+            other = np.uint32(cell + steps[k])
             length = distance[cell] + (_DIAGONAL if k & 1 else _SIDE)
             if length < distance[other]:
                 distance[other] = length
-                push(heap, size, length << 32 | other)
-                size += 1
+                queues[k & 1, tails[k & 1]] = other
+                tails[k & 1] += 1

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lsmdb.errors import InputError
 from lsmdb.grid import Grid
-from lsmdb.jit import kernel
+from lsmdb.jit import inlined, kernel
 from lsmdb.terrain.threads import map_tiles
 
 _TILE = 512
@@ -77,7 +77,7 @@ def _enclosed(outlines: np.ndarray, grid: Grid) -> np.ndarray:
     return turns.cumsum(axis=1, out=turns)[:, :-1] != 0
 
 
-@kernel
+@inlined
 def _squared_distance(segments: np.ndarray, i: int, row: float, column: float) -> float:
     down, right = segments[i, 2] - segments[i, 0], segments[i, 3] - segments[i, 1]
     row, column = row - segments[i, 0], column - segments[i, 1]

@@ -19,7 +19,7 @@ class Drainage:
         self.cell_m, self.flow = cell_m, flow
         self.sea, holes = _sea_and_holes(dem)
         self.ground = _bridge(dem, holes) if holes.any() else dem
-        self.lattice = Lattice(dem.shape, _lowest_side(dem))
+        self.lattice = Lattice(dem.shape, _lowest_side(self.land()))
 
     def land(self) -> np.ndarray:
         return np.where(self.sea, np.nan, self.ground)

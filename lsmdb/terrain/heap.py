@@ -5,12 +5,12 @@ An entry holds its priority in the upper 32 bits and its cell in the lower 32.
 
 import numpy as np
 
-from lsmdb.jit import kernel
+from lsmdb.jit import inlined
 
 CELL = 0xFFFFFFFF
 
 
-@kernel
+@inlined
 def push(heap: np.ndarray, size: int | np.int64, entry: int) -> None:
     """Add an entry to a heap that holds `size`."""
     while size > 0 and heap[(size - 1) >> 1] > entry:
@@ -19,7 +19,7 @@ def push(heap: np.ndarray, size: int | np.int64, entry: int) -> None:
     heap[size] = entry
 
 
-@kernel
+@inlined
 def pop(heap: np.ndarray, size: int) -> int:
     """Take the least entry, leaving `size`."""
     least, gap, child = heap[0], np.int64(0), np.int64(1)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsmdb.jit import kernel
+from lsmdb.jit import inlined, kernel
 from lsmdb.terrain.catalogue import FLOW_METHODS
 from lsmdb.terrain.lattice import Lattice
 
@@ -13,21 +13,29 @@ _ROOT_2 = math.sqrt(2)
 
 
 class Router:
-    """Flow over float64 heights on a lattice. It ends in pits, on flats and at nodata."""
+    """Flow over float64 heights on a lattice. It ends in pits, on flats and at nodata.
+
+    The kernels index with unsigned numbers, which spares numba's test for negative ones.
+    """
 
     def __init__(self, surface: np.ndarray, lattice: Lattice) -> None:
         self.surface, self.lattice = surface, lattice
-        order = np.empty(np.count_nonzero(~np.isnan(surface)), np.int32)
-        _sort_downhill(surface, lattice.steps, np.zeros(lattice.size, np.int8), order)
-        self._network = surface, lattice.steps, order
+        valid = ~np.isnan(surface)
+        waiting = valid.astype(np.int8)
+        for step in lattice.steps[lattice.steps > 0]:
+            waiting[step:] += surface[:-step] > surface[step:]
+            waiting[:-step] += surface[step:] > surface[:-step]
+        order = np.empty(np.count_nonzero(valid) + 1, np.int32)  # the kernel writes one ahead
+        _sort_downhill(surface, lattice.steps, waiting, order)
+        self._network = surface, lattice.steps, order[:-1]
 
     def accumulate(self, method: str, *loads: np.ndarray | float) -> list[np.ndarray]:
         """For each load, a grid of every cell's own amount plus all that flows into the cell."""
-        totals = np.zeros((self.lattice.size, len(loads)))
-        grids = [self.lattice.grid(column) for column in totals.T]
+        totals = np.zeros((len(loads), self.lattice.size))
+        grids = [self.lattice.grid(total) for total in totals]
         for grid, load in zip(grids, loads, strict=True):
             grid[:] = load
-        _accumulate(*self._network, FLOW_METHODS.index(method), np.empty(16), totals)
+        _accumulate(*self._network, FLOW_METHODS.index(method), np.empty(8), totals)
         return grids
 
     def strahler_order(self, lead_in: int = 0) -> np.ndarray:
@@ -36,14 +44,14 @@ class Router:
         A stream begins `lead_in` cells below its source. Cells above that and nodata are below 1.
         """
         orders = np.full(self.lattice.size, 1 - lead_in, np.int8)
-        _strahler(*self._network, _D8, np.empty(16), orders, np.zeros_like(orders))
+        _strahler(*self._network, _D8, np.empty(8), orders, np.zeros_like(orders))
         orders[np.isnan(self.surface)] = 0
         return self.lattice.grid(orders)
 
     def path_length(self, method: str, targets: np.ndarray, uphill: bool) -> np.ndarray:
         """Cell widths along the shortest flow path uphill or downhill of a target; else inf."""
         lengths = self.lattice.embed(np.where(targets, np.float32(0), np.inf), np.inf)
-        _path_length(*self._network, FLOW_METHODS.index(method), np.empty(16), uphill, lengths)
+        _path_length(*self._network, FLOW_METHODS.index(method), np.empty(8), uphill, lengths)
         return self.lattice.grid(lengths)
 
 
@@ -51,73 +59,87 @@ class Router:
 def _sort_downhill(
     surface: np.ndarray, steps: np.ndarray, waiting: np.ndarray, order: np.ndarray
 ) -> None:
-    """List each cell after all its higher neighbours. Unlike a sort, this keeps to one area."""
-    for cell in range(len(surface)):
-        if surface[cell] == surface[cell]:
-            higher = 1
-            for k in range(8):
-                higher += surface[cell + steps[k]] > surface[cell]
-            waiting[cell] = higher
+    """List each cell after all its higher neighbours. Unlike a sort, this keeps to one area.
+
+    `waiting` counts those neighbours, plus one until the scan has come to the cell.
+    """
     head = tail = 0
     for start in range(len(surface)):
         waiting[start] -= 1
-        if waiting[start] == 0:
-            order[tail] = start
-            tail += 1
+        order[tail] = start
+        tail += waiting[start] == 0
         while head < tail:
             cell = order[head]
             head += 1
-            for k in range(8):
-                other = cell + steps[k]
-                waiting[other] -= surface[other] < surface[cell]
-                if (waiting[other] == 0) & (surface[other] < surface[cell]):
-                    order[tail] = other
-                    tail += 1
+            height = surface[cell]
+            for step in steps:
+                other = np.uint32(cell + step)
+                lower = surface[other] < height
+                count = waiting[other] - lower
+                waiting[other], order[tail] = count, other
+                tail += lower & (count == 0)
 
 
 @kernel
+def _extend_drops(surface: np.ndarray, steps: np.ndarray, cell: int, drops: np.ndarray) -> None:
+    """Fill in NaN drops as on a plane, so that flow leaves at an edge and does not run along it."""
+    for k in range(8):
+        if drops[k] != drops[k]:
+            total = 0.0
+            for side in range(k - (k & 1), k + 2, 2):  # a corner lies between two sides
+                drop = surface[cell] - surface[cell + steps[side & 7]]
+                if drop != drop:
+                    drop = surface[cell - steps[side & 7]] - surface[cell]
+                if drop == drop:
+                    total += drop
+            drops[k] = total if total > 0 else 0.0
+
+
+@inlined
 def _split(
     surface: np.ndarray, steps: np.ndarray, cell: int, method: int, shares: np.ndarray
 ) -> None:
-    """Write the share of a cell's outflow that each neighbour gets to `shares[:8]`.
-
-    `shares[8:]` holds the drops. Ground beyond an edge continues in a straight line, so flow
-    leaves there and does not run along the edge.
-    """
+    """Write the share of a cell's outflow that each neighbour gets to `shares`."""
+    height, at_edge = surface[cell], False
     for k in range(8):
-        drop = surface[cell] - surface[cell + steps[k]]
-        if drop != drop:
-            drop = surface[cell - steps[k]] - surface[cell]
-        shares[k], shares[8 + k] = 0.0, drop if drop > 0 else 0.0
+        drop = height - surface[np.uint32(cell + steps[k])]
+        shares[k] = 0.0 if drop <= 0 else drop
+        at_edge |= drop != drop
+    if at_edge:
+        _extend_drops(surface, steps, cell, shares)
 
     if method == _MFD:
         total = 0.0
         for k in range(8):
-            if shares[8 + k] > 0:
-                shares[k] = (shares[8 + k] / _ROOT_2 if k & 1 else shares[8 + k]) ** 1.1
+            if shares[k] > 0:
+                shares[k] = (shares[k] / _ROOT_2 if k & 1 else shares[k]) ** 1.1
                 total += shares[k]
         if total > 0:
             for k in range(8):
                 shares[k] /= total
         return
 
-    steepest, first, second = 0.0, 0, 0  # gradients are compared as squares
+    # Squared gradients, with the direction in their last four bits: one maximum then finds both.
+    best = np.int64(0)
     for k in range(8):
-        gradient = shares[8 + k] * shares[8 + k] * (0.5 if k & 1 else 1.0)
-        if gradient > steepest:
-            steepest, first, second = gradient, k, k
+        gradient = shares[k] * shares[k] * (0.5 if k & 1 else 1.0)
+        best = max(best, np.float64(gradient).view(np.int64) & ~15 | 15 - k)
     if method == _DINF:
         for k in range(8):  # the triangle between neighbours k and k + 1
-            side, corner = (k + 1) & 6, k | 1
-            along, across = shares[8 + side], shares[8 + corner] - shares[8 + side]
-            gradient = along * along + across * across
-            if (across > 0) & (across < along) & (gradient > steepest):
-                steepest, first, second = gradient, side, corner
-    if first != second:
-        shares[second] = math.atan(shares[8 + second] / shares[8 + first] - 1) * (4 / math.pi)
-        shares[first] = 1 - shares[second]
-    elif steepest > 0:
-        shares[first] = 1.0
+            along = shares[(k + 1) & 6]
+            across = shares[k | 1] - along
+            gradient = np.float64(along * along + across * across).view(np.int64) & ~15 | 7 - k
+            best = max(best, gradient * ((across > 0) & (across < along)))
+    k = ~best & 7
+    side, corner = (k + 1) & 6, k | 1
+    turn = shares[corner] / shares[side] - 1
+    for i in range(8):
+        shares[i] = 0.0
+    if best & 8:  # straight to one neighbour, unless none is lower
+        shares[k] = best > 15
+    else:
+        shares[corner] = min(math.atan(np.float32(turn)) * (4 / math.pi), 1.0)
+        shares[side] = 1 - shares[corner]
 
 
 @kernel
@@ -131,10 +153,10 @@ def _accumulate(
 ) -> None:
     for cell in order:
         _split(surface, steps, cell, method, shares)
-        for load in range(totals.shape[1]):
-            amount = totals[cell, load]
+        for load in range(len(totals)):
+            amount = totals[load, cell]
             for k in range(8):
-                totals[cell + steps[k], load] += shares[k] * amount
+                totals[load, np.uint32(cell + steps[k])] += shares[k] * amount
 
 
 @kernel

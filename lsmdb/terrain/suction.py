@@ -25,9 +25,10 @@ def spread(values: np.ndarray, slope_deg: np.ndarray, suction: float) -> np.ndar
     lattice = Lattice(values.shape)
     shares = lattice.embed(map_tiles(share, values, slope_deg, halo=0, side=256), 0)
     raised = lattice.embed(values)
-    # Cells start the flood if they can raise a neighbour, and no neighbour can raise them.
+    # Cells start the flood if they can raise a neighbour, and no neighbour can raise them. The
+    # margin keeps the division's rounding from losing one.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        starts = raised > lattice.around(raised / shares, np.fmin)
+        starts = raised * 1.000001 > lattice.around(raised / shares, np.fmin)
     cells = np.flatnonzero(starts & ~(lattice.around(raised, np.fmax) * shares > raised))
     bits = raised.view(np.int32)  # they sort as the values do
     heap = heap_of(cells, -bits[cells], 2 * lattice.size)

@@ -108,15 +108,15 @@ def _highest(dem: np.ndarray, corners: list[tuple[int, int]]) -> np.ndarray:
     rows, highest = dem, dem
     width, height = 0, corners[0][1]
     for next_width, next_height in corners:
-        rows = _widen(rows.T, next_width - width).T
+        rows = _widen(rows.T, next_width - width, width).T
         highest = np.fmax(_widen(highest, height - next_height), rows)
         width, height = next_width, next_height
     return _widen(highest, height)
 
 
-def _widen(grid: np.ndarray, reach: int) -> np.ndarray:
-    """The maximum within `reach` rows, in steps that double."""
-    step = 1
+def _widen(grid: np.ndarray, reach: int, reached: int = 0) -> np.ndarray:
+    """Widen a maximum over `reached` rows each way by `reach` more, in steps that double."""
+    step = reached + 1
     while reach > 0:
         step = min(step, reach)
         wider = grid.copy(order="K")
