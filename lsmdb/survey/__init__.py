@@ -1,4 +1,4 @@
-"""Where landslides were looked for: routes, views from them, and watersheds. Arrays in, arrays out.
+"""Where landslides were looked for: routes, views and watersheds. Arrays in, arrays out.
 
 >>> import shapely
 >>> from lsmdb.survey import viewpoints

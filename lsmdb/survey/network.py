@@ -38,9 +38,10 @@ class Network:
         landings = shapely.line_interpolate_point(lines[reached], cut_m[len(points) :])
         self.lines = np.concatenate([lines, shapely.shortest_line(tips, landings)])
 
-        # A node halfway along each line keeps two roads between the same junctions apart.
-        line = np.concatenate([cut, np.repeat(np.arange(len(self.lines)), 3)])
-        at_m = np.concatenate([cut_m, np.outer(shapely.length(self.lines), (0, 0.5, 1)).ravel()])
+        # Two nodes along each line keep rings, and roads between the same junctions, apart.
+        shares = np.linspace(0, 1, 4)
+        line = np.concatenate([cut, np.repeat(np.arange(len(self.lines)), len(shares))])
+        at_m = np.concatenate([cut_m, np.outer(shapely.length(self.lines), shares).ravel()])
         self.xy, node = _nodes(shapely.line_interpolate_point(self.lines[line], at_m))
         self.stops = node[: len(points)]
 

@@ -69,7 +69,7 @@ def _ways(
     """The nodes along the shortest way, and along its alternatives.
 
     An alternative runs over a plateau: a stretch that is both on the shortest ways from the start
-    and on those to the end. So it has no needless loop or spur. Longer plateaus come first.
+    and on those to the end. So it has no needless loop or spur. The shortest come first.
     """
     limit_m = DETOUR * length_m
     nodes, graph = network.around(network.xy[[start, end]].mean(axis=0), limit_m / 2)
@@ -86,10 +86,10 @@ def _ways(
         links = sparse.csr_array((np.ones(len(heads)), (heads, back[heads])), graph.shape)
         plateau = connected_components(links, directed=False)[1][heads]
         own_m = np.bincount(plateau, metres[0, heads] - metres[0, back[heads]])
-        for chosen in np.argsort(-own_m, kind="stable")[:alternatives]:
-            if own_m[chosen] >= OWN_SHARE * length_m:
-                via = heads[plateau == chosen][0]
-                paths.append(_follow(back, via)[:0:-1] + _follow(on, via))
+        numbers, one_of_each = np.unique(plateau, return_index=True)
+        vias = heads[one_of_each[own_m[numbers] >= OWN_SHARE * length_m]]
+        for via in vias[np.argsort(metres[:, vias].sum(axis=0), kind="stable")[:alternatives]]:
+            paths.append(_follow(back, via)[:0:-1] + _follow(on, via))
     return [nodes[path] for path in paths]
 
 
@@ -113,7 +113,8 @@ def _doubts(network: Network, stops: np.ndarray, driven: np.ndarray) -> list[str
     if len(bridges):
         notes.append(
             f"Gaps of up to {GAP_M:g} m between a road's end and another road were bridged. "
-            f"The route crosses {len(bridges):,}, the widest of {shapely.length(bridges).max():.1f} m."
+            f"The route crosses {len(bridges):,}, the widest of "
+            f"{shapely.length(bridges).max():.1f} m."
         )
     counts = np.unique(network.part[network.stops], return_counts=True)[1]
     if len(counts) > 1:

@@ -35,7 +35,7 @@ def viewpoints(lines: ArrayLike, spacing_m: float = 200) -> np.ndarray:
 
 
 def _multiples(network: Network, starts: np.ndarray, spacing_m: float) -> np.ndarray:
-    """The places whose distance by road from a start is a multiple of the spacing, nearest first."""
+    """The places at a multiple of the spacing by road from a start, nearest first."""
     from_m = dijkstra(network.graph, indices=starts, min_only=True)[network.ends]
     # Each edge is entered from both ends, up to where the two ways are equally long.
     to_m = np.repeat((from_m.sum(axis=1) + network.length_m) / 2, 2)

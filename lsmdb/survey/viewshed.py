@@ -1,4 +1,4 @@
-"""What can be seen from a set of viewpoints: the effective surveyed area (Bornaetxea et al. 2018)."""
+"""What a set of viewpoints sees: the effective surveyed area (Bornaetxea et al. 2018)."""
 
 import math
 
@@ -14,6 +14,7 @@ from lsmdb.terrain.threads import map_grids
 
 _DROP_PER_M2 = (6 / 7) / (2 * 6_371_000)  # the Earth's curvature, less a seventh for refraction
 _TILE = 512  # viewpoints in a square of so many cells share one window of the DEM
+_LANES = 8  # rows are swept in whole multiples of this, since a remainder is slow
 _BATCH = 2**23  # cells that one job sweeps, at most
 
 
@@ -29,12 +30,12 @@ def visible_area(
 
     The eye is above the centre of the viewpoint's cell. Viewpoints off the grid or on nodata see
     nothing. Nodata is never seen: a hole in the DEM hides what smooth ground across it would, and
-    nodata that is open to the outside hides nothing. Trees and houses count only if the DEM has them.
+    nodata that is open to the outside hides nothing. Only the DEM hides: trees do not.
 
     The view angle lies between the line of sight and the ground's normal: 90° is grazing and 180°
     face on. Only cells above `least_view_angle_deg` count, or all with None. At 91° an eye at
     1.75 m surveys the plane that it stands on to 100 m, half the usual spacing of viewpoints: level
-    ground by the road counts, and the plain beyond does not, since a scar there could not be made out.
+    ground by the road counts, and the plain beyond does not, since no scar could be made out there.
     """
     dem, angle = as_float32(dem), least_view_angle_deg
     if dem.shape != grid.shape:
@@ -63,11 +64,11 @@ def visible_area(
 
     def look(eyes: np.ndarray) -> np.ndarray:
         rows, columns = window(eyes)
-        heights = np.pad(ground[rows, columns], 1, constant_values=np.nan)
+        heights = np.pad(ground[rows, columns], (1, _LANES), constant_values=np.nan)
         row, column = (eyes - (rows.start - 1, columns.start - 1)).T.copy()
         seen = _north_and_south(heights, row, column, settings)
         seen |= _north_and_south(heights.T.copy(), column, row, settings).T
-        return seen[1:-1, 1:-1]
+        return seen[1:-_LANES, 1:-_LANES]
 
     batches = _batches(eyes, reach)
     largest = min(int(_TILE + 2 * reach) ** 2, dem.size)
@@ -120,17 +121,21 @@ def _sweep(
     eye_m, cell_m, reach, sine, lowest = settings
     per_m, drop = np.float32(1) / cell_m, np.float32(_DROP_PER_M2) * cell_m
     one, zero = np.uint64(1), np.float32(0)
-    height, width = heights.shape
+    last_row, last_column = heights.shape[0] - _LANES - 1, heights.shape[1] - _LANES - 1
     for eye in range(len(rows)):
         row, column = rows[eye], columns[eye]
         level = heights[row, column]
         for way in (-1, 1):
-            for step in range(1, min(int(reach), row - 1 if way < 0 else height - 2 - row) + 1):
+            for step in range(1, min(int(reach), row - 1 if way < 0 else last_row - row) + 1):
                 half = min(step, int(math.sqrt(np.float64(reach) ** 2 - step**2)))
-                first, last = max(column - half, 1), min(column + half, width - 2)
+                first, last = max(column - half, 1), min(column + half, last_column)
                 r, now = np.uint64(row + way * step), np.uint64(step & 1)
-                dy, per_row = np.float32(way * step), np.float32(1 / step)
-                for i in range(last - first + 1):
+                dy, per_row, end = (
+                    np.float32(way * step),
+                    np.float32(1 / step),
+                    np.float32(last - column),
+                )
+                for i in range((last - first + _LANES) & -_LANES):
                     c = np.uint64(first + i)
                     dx = np.float32(np.int32(first - column + i))
                     z, flat2 = heights[r, c], dx * dx + dy * dy
@@ -140,8 +145,9 @@ def _sweep(
                     share, rise = abs(dx) * per_row, dz * per_row
                     horizon = horizons[one - now, c] * (np.float32(1) - share)
                     horizon += (left if dx > zero else right) * share
-                    clear = (rise >= horizon) | (step == 1)
-                    horizons[now, c] = rise if clear else horizon
+                    inside = dx <= end
+                    clear = ((rise >= horizon) | (step == 1)) & inside
+                    horizons[now, c] = rise if clear | (not inside) else horizon
 
                     p = _difference(heights[r, c - one], z, heights[r, c + one]) * per_m
                     q = _difference(heights[r - one, c], z, heights[r + one, c]) * per_m
@@ -151,7 +157,7 @@ def _sweep(
 
 
 @inlined
-def _difference(before: float, here: float, after: float) -> float:
+def _difference(before: np.float32, here: np.float32, after: np.float32) -> np.float32:
     """The rise over one cell: from both neighbours, from the one with data, or else 0."""
     back, on = here - before, after - here
     rise = ((back if back == back else on) + (on if on == on else back)) * np.float32(0.5)
