@@ -119,7 +119,8 @@ def _split(
                 shares[k] /= total
         return
 
-    # Squared gradients, with the direction in their last four bits: one maximum then finds both.
+    # Squared gradients, with the direction in their last four bits: one maximum then finds both,
+    # without a branch. Codes 15 to 8 are the neighbours and 7 to 0 the triangles between them.
     best = np.int64(0)
     for k in range(8):
         gradient = shares[k] * shares[k] * (0.5 if k & 1 else 1.0)
@@ -130,13 +131,13 @@ def _split(
             across = shares[k | 1] - along
             gradient = np.float64(along * along + across * across).view(np.int64) & ~15 | 7 - k
             best = max(best, gradient * ((across > 0) & (across < along)))
-    k = ~best & 7
-    side, corner = (k + 1) & 6, k | 1
+    way = ~best & 7
+    side, corner = (way + 1) & 6, way | 1
     turn = shares[corner] / shares[side] - 1
-    for i in range(8):
-        shares[i] = 0.0
+    for k in range(8):
+        shares[k] = 0.0
     if best & 8:  # straight to one neighbour, unless none is lower
-        shares[k] = best > 15
+        shares[way] = best > 15
     else:
         shares[corner] = min(math.atan(np.float32(turn)) * (4 / math.pi), 1.0)
         shares[side] = 1 - shares[corner]

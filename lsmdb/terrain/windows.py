@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from lsmdb.terrain.local import local_factor
-from lsmdb.terrain.threads import map_tiles
+from lsmdb.terrain.threads import map_grids, map_tiles
 
 # The angle between two directions, scaled to -1 … 1, is a triangle wave: a sum of odd cosines.
 # The last one takes the weight of all those left out, so that a cone scores exactly ±100.
@@ -42,14 +42,16 @@ class _Disc:
             fft.next_fast_len(shape[0] + rows),
             fft.next_fast_len(shape[1] + columns, real=True),
         )
+        self._workers = 2 if radius > 64 else 1  # large tiles may be too few for the cores
         self._crop = np.s_[rows : rows + shape[0], columns : columns + shape[1]]
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         # Along the rows first, which spares transforming the rows of padding.
-        return fft.fft(fft.rfft(values, self._padded[1]), self._padded[0], axis=0)
+        rows = fft.rfft(values, self._padded[1], workers=self._workers)
+        return fft.fft(rows, self._padded[0], axis=0, workers=self._workers)
 
     def restore(self, spectrum: np.ndarray) -> np.ndarray:
-        return fft.irfft2(spectrum, self._padded)[self._crop]
+        return fft.irfft2(spectrum, self._padded, workers=self._workers)[self._crop]
 
     def sums(self, *grids: np.ndarray) -> Iterable[np.ndarray]:
         disc = self.transform(self.inside.astype(float))
@@ -88,8 +90,10 @@ def _convergence(northness: np.ndarray, eastness: np.ndarray, radius: float) -> 
 
 
 def _relief(dem: np.ndarray, radius: float) -> np.ndarray:
-    corners = _rim_corners(radius)
-    return _highest(dem, corners) + _highest(-dem, corners)
+    highest, minus_lowest = map_grids(
+        partial(_highest, corners=_rim_corners(radius)), (dem, -dem), dem.size
+    )
+    return highest + minus_lowest
 
 
 def _rim_corners(radius: float) -> list[tuple[int, int]]:
