@@ -99,7 +99,7 @@ def _north_and_south(
 ) -> np.ndarray:
     seen = np.zeros(heights.shape, bool)
     horizons = np.zeros((2, heights.shape[1]), np.float32)
-    _sweep(heights, rows, columns, settings, horizons, seen)
+    _sweep(heights, rows, columns, settings, horizons, np.zeros_like(seen[0]), seen)
     return seen
 
 
@@ -110,13 +110,15 @@ def _sweep(
     columns: np.ndarray,
     settings: np.ndarray,
     horizons: np.ndarray,
+    new: np.ndarray,
     seen: np.ndarray,
 ) -> None:
     """Mark what each eye sees in the quarters to its north and south (Wang et al. 2000).
 
     A cell's horizon is the steepest rise per row on the way to it, interpolated between the two
     cells of the row before that the line of sight passes. So no cell of a row waits for another,
-    and the inner loop, which has no branch and unsigned indices, runs on eight or more at once.
+    and the inner loops, with no branch and unsigned indices, run on eight or more at once. The
+    second tests the view angle, in rows where a cell that was not yet seen is above its horizon.
     """
     eye_m, cell_m, reach, sine, lowest = settings
     per_m, drop = np.float32(1) / cell_m, np.float32(_DROP_PER_M2) * cell_m
@@ -135,25 +137,31 @@ def _sweep(
                     np.float32(1 / step),
                     np.float32(last - column),
                 )
-                for i in range((last - first + _LANES) & -_LANES):
-                    c = np.uint64(first + i)
-                    dx = np.float32(np.int32(first - column + i))
-                    z, flat2 = heights[r, c], dx * dx + dy * dy
-                    dz = ((z if z == z else lowest) - level - eye_m) * per_m - drop * flat2
-
+                count, any_new = (last - first + _LANES) & -_LANES, False
+                for i in range(count):
+                    c, dx = np.uint64(first + i), np.float32(np.int32(first - column + i))
+                    z = heights[r, c]
+                    dz = ((z if z == z else lowest) - level - eye_m) * per_m
+                    rise = (dz - drop * (dx * dx + dy * dy)) * per_row
                     left, right = horizons[one - now, c - one], horizons[one - now, c + one]
-                    share, rise = abs(dx) * per_row, dz * per_row
+                    share = abs(dx) * per_row
                     horizon = horizons[one - now, c] * (np.float32(1) - share)
                     horizon += (left if dx > zero else right) * share
                     inside = dx <= end
                     clear = ((rise >= horizon) | (step == 1)) & inside
                     horizons[now, c] = rise if clear | (not inside) else horizon
+                    new[c] = clear & (not seen[r, c])
+                    any_new |= new[c]
 
+                for i in range(count if any_new else 0):
+                    c, dx = np.uint64(first + i), np.float32(np.int32(first - column + i))
+                    z, dz = heights[r, c], horizons[now, c] * abs(dy)
                     p = _difference(heights[r, c - one], z, heights[r, c + one]) * per_m
                     q = _difference(heights[r - one, c], z, heights[r + one, c]) * per_m
                     facing = p * dx + q * dy - dz
-                    least = sine * sine * (flat2 + dz * dz) * (np.float32(1) + p * p + q * q)
-                    seen[r, c] |= clear & ((facing * abs(facing) > least) | (sine < zero))
+                    lengths = (dx * dx + dy * dy + dz * dz) * (np.float32(1) + p * p + q * q)
+                    steep = facing * abs(facing) > sine * sine * lengths
+                    seen[r, c] |= new[c] & (steep | (sine < zero))
 
 
 @inlined
