@@ -3,15 +3,15 @@
 import sys
 from importlib import import_module
 
-NAMES = ["gam", "database", "terrain"]
+NAMES = ["gam", "database", "terrain", "inventory", "viewshed"]
 
 print("| Work | Peer | Peer, s | lsmdb, s | Ratio | Target | Note |")
 print("|---|---|--:|--:|--:|--:|---|")
 for name in sys.argv[1:] or NAMES:
     for row in import_module(f"benchmarks.{name}").measure():
-        peer_s, lsmdb_s = row["peer_s"], row["lsmdb_s"]
-        ratio = f"{peer_s / lsmdb_s:,.1f}×" if peer_s else ""
-        target = f"{row['target']:g}×" if row["target"] else ""
+        peer_s, lsmdb_s = row.get("peer_s"), row["lsmdb_s"]
+        ratio = f"{peer_s / lsmdb_s:,.{1 if peer_s > lsmdb_s else 2}f}×" if peer_s else ""
+        target = f"{row['target']:g}×" if row.get("target") else ""
         times = [f"{each:.3g}" if each else "" for each in (peer_s, lsmdb_s)]
-        cells = [row["work"], row["peer"], *times, ratio, target, row["note"]]
+        cells = [row["work"], row.get("peer"), *times, ratio, target, row["note"]]
         print(f"| {' | '.join(cell or '' for cell in cells)} |", flush=True)

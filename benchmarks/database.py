@@ -13,7 +13,8 @@ from psycopg import Connection
 from scipy.ndimage import gaussian_filter
 
 import lsmdb
-from lsmdb.db import dbt, tiles
+from benchmarks.stages import remake_s
+from lsmdb.db import tiles
 from lsmdb.db.connect import connect, database_url
 from lsmdb.db.runs import Run, find_run
 from tests import sites
@@ -55,7 +56,6 @@ def storing(db: Connection, run: Run, dem: Path) -> dict[str, Any]:
 
 def feature_table(db: Connection, run: Run) -> dict[str, Any]:
     """Both write a table of the same six layers' values, from the same tiles."""
-    key = run.keys["features:glm"]
     db.execute("create table layers (name text, rast raster compression lz4)")
     for name in [*PREDICTORS, "slope"]:
         db.execute(
@@ -70,16 +70,7 @@ def feature_table(db: Connection, run: Run) -> dict[str, Any]:
         ),
         number=1,
     )
-    with dbt.worker(db) as worker:
-
-        def ours() -> None:
-            worker.start(run.study, ["features"])
-            worker.wait()
-
-        def forget() -> None:
-            db.execute("delete from lsm_core.products where key = %s", [key])
-
-        lsmdb_s = min(timeit.repeat(ours, forget, repeat=3, number=1))
+    lsmdb_s = remake_s(db, run.study, "features")
     [(equal,)] = db.execute(
         "select count(*) from lsm.features f join peer_features p "
         "on (f.sample_id, predictor, f.value) = (p.sample_id, name, p.value::real)"

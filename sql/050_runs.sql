@@ -11,7 +11,7 @@ select
     products.parents as keys,
     coalesce(runs.key = studies.published_key, false) as is_published
 from lsm_core.runs
-inner join lsm_core.products on runs.key = products.key
+inner join lsm_core.products on runs.key = products.key and products.stage = 'runs'
 inner join lsm_core.studies on products.study = studies.study;
 
 create or replace view lsm_core.run_models as
@@ -63,23 +63,55 @@ select
     landslide.geom,
     landslide.point,
     landslide.was_repaired,
-    landslide.excluded_reason
+    coalesce(
+        landslide.excluded_reason, case when duplicate.winner_record_no > 0 then 'duplicate' end
+    ) as excluded_reason,
+    record.type,
+    record.activity,
+    record.trigger,
+    record.event,
+    record.source,
+    record.accuracy_m,
+    record.reliability,
+    record.id,
+    record.revision,
+    duplicate.winner_inventory as duplicate_of_inventory,
+    (
+        select winner.source_id
+        from lsm_core.records as winner
+        where
+            winner.key = (run.keys ->> ('records:' || duplicate.winner_inventory))::uuid
+            and winner.record_no = duplicate.winner_record_no
+    ) as duplicate_of,
+    landslide.excluded_reason as own_reason
 from lsm_core.study_runs as run
 cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
 inner join lsm_core.records as record
     on record.key = (run.keys ->> ('records:' || inventory.name))::uuid
-cross join lateral (
+cross join
+    lateral (
+        select
+            landslides.geom,
+            landslides.point,
+            landslides.was_repaired,
+            landslides.excluded_reason
+        from lsm_core.landslides
+        where
+            landslides.key = (run.keys ->> ('landslides:' || inventory.name))::uuid
+            and landslides.record_no = record.record_no
+        offset 0
+    ) as landslide
+left join lateral (
     select
-        landslides.geom,
-        landslides.point,
-        landslides.was_repaired,
-        landslides.excluded_reason
-    from lsm_core.landslides
+        duplicates.winner_inventory,
+        duplicates.winner_record_no
+    from lsm_core.duplicates
     where
-        landslides.key = (run.keys ->> ('landslides:' || inventory.name))::uuid
-        and landslides.record_no = record.record_no
+        duplicates.key = (run.keys ->> 'duplicates')::uuid
+        and duplicates.inventory = inventory.name
+        and duplicates.record_no = record.record_no
     offset 0
-) as landslide;
+) as duplicate on true;
 
 -- The key of a step in a study's published run, or in the run given. A wrong name is an error:
 -- a typo that gave null would read as "no hazard known here".

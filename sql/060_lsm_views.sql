@@ -75,11 +75,65 @@ select
     st_transform(point, 4326)::geometry (point, 4326) as point,
     date_text,
     was_repaired,
-    attributes
+    attributes,
+    type,
+    activity,
+    trigger,
+    event,
+    source,
+    accuracy_m,
+    reliability,
+    id,
+    revision,
+    duplicate_of_inventory,
+    duplicate_of
 from lsm_core.run_landslides
 where is_published;
 
 comment on view lsm.landslides is 'Every record of every inventory, whether or not it can be used.';
+
+create or replace view lsm.run_inventories as
+select
+    run.study,
+    run.run_id,
+    run.is_published,
+    inventory.name as inventory,
+    products.settings ->> 'shared' as shared,
+    run.settings -> 'inputs' -> ('inventories.' || inventory.name) ->> 'file' as file,
+    products.settings ->> 'sha256' as sha256,
+    products.created_at as read_at
+from lsm_core.study_runs as run
+cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
+inner join lsm_core.products
+    on products.key = coalesce(
+        run.keys ->> ('snapshot:' || inventory.name), run.keys ->> ('records:' || inventory.name)
+    )::uuid;
+
+comment on view lsm.run_inventories is
+'The file, or the state of a shared inventory, that each run was made from.';
+
+create or replace view lsm.inventory_quality as
+select
+    landslides.study,
+    landslides.inventory,
+    counted.dimension,
+    counted.category,
+    count(*) as records,
+    count(*) - count(landslides.excluded_reason) as usable
+from lsm_core.run_landslides as landslides
+cross join
+    lateral (
+        values
+        ('source', coalesce(landslides.source, landslides.inventory)),
+        ('year', lsm_core.years(landslides.earliest, landslides.latest)),
+        ('size', lsm_core.size_class(st_dimension(landslides.geom), st_area(landslides.geom))),
+        ('reason', coalesce(landslides.excluded_reason, 'usable'))
+    ) as counted (dimension, category)
+where landslides.is_published
+group by landslides.study, landslides.inventory, counted.dimension, counted.category;
+
+comment on view lsm.inventory_quality is
+'A study''s records, counted by source, year, size and reason for exclusion.';
 
 create or replace view lsm.layers as
 select
@@ -269,7 +323,21 @@ select
     unused.inventory,
     unused.record_no,
     landslides.source_id,
-    coalesce(landslides.excluded_reason, 'a predictor has no value there') as excluded_reason
+    case
+        when landslides.own_reason is not null then landslides.own_reason
+        when
+            exists (
+                select 1
+                from lsm_core.duplicates
+                where
+                    duplicates.key = (models.keys ->> ('duplicates:' || models.model))::uuid
+                    and duplicates.inventory = unused.inventory
+                    and duplicates.record_no = unused.record_no
+                offset 0
+            )
+            then 'duplicate'
+        else 'a predictor has no value there'
+    end as excluded_reason
 from lsm_core.run_models as models
 cross join
     lateral (
@@ -290,7 +358,7 @@ cross join
     lateral (
         select
             run_landslides.source_id,
-            run_landslides.excluded_reason
+            run_landslides.own_reason
         from lsm_core.run_landslides
         where
             run_landslides.run_id = models.run_id

@@ -3,6 +3,20 @@
 comment on schema lsm is 'Landslide susceptibility: inventories, samples, metrics and maps.';
 comment on schema lsm_core is 'The inner workings of lsmdb. Query schema lsm instead.';
 
+-- lsmdb's own views. Users may keep theirs in lsm too.
+create or replace function lsm_core.lsm_views()
+returns name[]
+language sql immutable
+as $$
+    select '{
+        classes, effects, features, fold_metrics, folds, inventories, inventory_history,
+        inventory_imports, inventory_lines, inventory_points, inventory_polygons, inventory_quality,
+        inventory_records, inventory_review, inventory_vocabulary, landslides, layers, left_out,
+        performance, performance_history, run_inventories, runs, samples, score_classes,
+        searched_areas, studies, survey_areas, survey_records, survey_tracks
+    }'::name[]
+$$;
+
 do $$
 declare
     statement text;
@@ -11,15 +25,31 @@ begin
         select format('comment on column lsm.%I.%I is %L', table_name, column_name, meaning)
         from information_schema.columns
         inner join (values
+            ('accuracy_m', 'How far off the position may be, in metres.'),
+            ('action', 'added, changed, retired, restored or reviewed.'),
+            ('activity', 'The state of activity, such as active or dormant.'),
+            ('after', 'The record after the change.'),
             ('attributes', 'The record''s other columns, as in its file.'),
+            ('awaiting_review', 'The number of landslides that no reviewer has judged yet.'),
+            ('before', 'The record before the change. Null when it was added.'),
+            ('category', 'The source, year, size class or reason.'),
             ('cell_m', 'The side of a grid cell, in metres.'),
+            ('changed_at', 'When the last change was made.'),
+            ('changed_by', 'The database user who made it.'),
             ('class_rank', '1 for very low to 5 for very high.'),
             ('created_at', 'When the run was completed.'),
             ('date_text', 'The date as it was typed.'),
+            ('dimension', 'What the records are counted by: source, year, size or reason.'),
+            ('duplicate_of', 'The source_id of the record that stands for this one. Null if it is no duplicate.'),
+            ('duplicate_of_inventory', 'That record''s inventory.'),
             ('earliest', 'The landslide happened no earlier than this. Null if unknown.'),
             ('effect', 'What the predictor adds to the logit of the score.'),
             ('error', 'Why the run failed.'),
+            ('event', 'The storm or earthquake that it belongs to.'),
             ('excluded_reason', 'Why the record cannot be used. Null if it can.'),
+            ('field', 'type, activity, trigger or reliability.'),
+            ('fields', 'The fields that changed.'),
+            ('file', 'The file''s name.'),
             ('fold', 'The fold that was held out, from 1.'),
             ('folds', 'The number of folds that were scored.'),
             ('folds_skipped', 'The number of folds that lacked landslides or absences.'),
@@ -27,7 +57,9 @@ begin
             ('height', 'The number of grid rows.'),
             ('held_out_landslides', 'Landslides whose mean score in spatial cross-validation is in the class.'),
             ('held_out_per_km2', 'Held-out landslides per square kilometre of searched area.'),
-            ('inventory', 'The inventory''s name in the study file. Null for an absence.'),
+            ('id', 'A shared record''s id, which is unique across databases. Null for a record from a study''s file.'),
+            ('import_id', 'The import that made the change. Null for an edit.'),
+            ('inventory', 'The inventory''s name: in the study file, or of a shared one. Null for an absence.'),
             ('iqr', 'The interquartile range over the folds.'),
             ('is_landslide', 'True for a landslide, false for an absence.'),
             ('is_published', 'Whether this is the run that the other views show.'),
@@ -40,16 +72,25 @@ begin
             ('latest', 'The landslide happened no later than this. Null if unknown.'),
             ('layer', 'The name of a layer or terrain factor.'),
             ('learner', 'glm or gam.'),
+            ('links', 'Paths or URLs of photos and reports, one a line.'),
             ('lower', 'The lower end of the effect''s 95 % interval.'),
             ('map_area_km2', 'The class''s area on the whole map, in square kilometres.'),
             ('mean', 'The mean over the folds.'),
             ('median', 'The median over the folds.'),
             ('metric', 'auroc; auroc_slope_only, of a model of slope alone; or auroc_without_flat, on slopes of 5 degrees or more.'),
             ('model', 'The model''s name in the study file.'),
+            ('needs_review', 'Whether new landslides enter models only once accepted.'),
+            ('ogc_fid', 'The row''s key, for QGIS and GDAL.'),
             ('point', 'The one point that stands for the landslide, in EPSG:4326.'),
             ('predictor', 'The name of a layer or terrain factor that the model uses.'),
-            ('record_no', 'The record''s place in its inventory file, from 1. Null for an absence.'),
+            ('read_at', 'When the inventory was read.'),
+            ('record_no', 'The record''s place in its inventory, from 1. Null for an absence.'),
+            ('records', 'The number of landslide records.'),
+            ('reliability', 'How sure it is that this is a landslide: high, medium or low.'),
             ('repeat', 'The repeat of the cross-validation, from 1.'),
+            ('retired', 'The number of deleted records. They stay in the history.'),
+            ('review', 'accepted or rejected. Null until a reviewer has judged it.'),
+            ('revision', 'The number of a shared record''s state, from 1.'),
             ('run_id', 'The run. Null until it is complete.'),
             ('sample_id', 'The sample''s number within its model.'),
             ('samples', 'The number of samples in the class.'),
@@ -60,25 +101,28 @@ begin
             ('searched_area_km2', 'The class''s area where landslides were looked for, in square kilometres.'),
             ('seed', 'The seed of the absences and folds.'),
             ('settings', 'The study''s settings with their defaults, and its files'' names and checksums.'),
+            ('sha256', 'The checksum of the file, or of the shared inventory''s state.'),
+            ('shared', 'The shared inventory. Null for a file.'),
             ('slope_only_score', 'The score from a model of slope alone, on the same folds.'),
-            ('source_id', 'The record''s id in its file, or else its row number.'),
+            ('source', 'Who or what mapped it.'),
+            ('source_id', 'The record''s id in its file, or else its row number or shared id.'),
+            ('source_value', 'A value in a source file that stands for the term.'),
             ('srid', 'The EPSG code of the grid.'),
             ('status', 'complete, pending or failed.'),
             ('study', 'The study''s name.'),
+            ('surveys', 'The number of surveyed areas and tracks.'),
+            ('term', 'A value that the field may have.'),
+            ('trigger', 'What set it off, such as rainfall.'),
+            ('type', 'The type of movement, such as fall or debris flow.'),
             ('unit', 'The unit of the values, if known.'),
             ('upper', 'The upper end of the effect''s 95 % interval.'),
+            ('usable', 'How many of the records can enter a model.'),
             ('value', 'The value of the layer, predictor or metric.'),
             ('versions', 'The versions of the packages that fitted the model.'),
             ('was_repaired', 'Whether the geometry was invalid and had to be repaired.'),
             ('width', 'The number of grid columns.')
         ) as glossary (name, meaning) on name = column_name
-        where table_schema = 'lsm'
-            -- Only lsmdb's own views: users may keep theirs here too.
-            and table_name in (
-                'classes', 'effects', 'features', 'fold_metrics', 'folds', 'landslides', 'layers',
-                'left_out', 'performance', 'performance_history', 'runs', 'samples',
-                'score_classes', 'searched_areas', 'studies'
-            )
+        where table_schema = 'lsm' and table_name = any(lsm_core.lsm_views())
     loop
         execute statement;
     end loop;

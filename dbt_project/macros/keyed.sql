@@ -12,6 +12,11 @@
     from ({{ sql }}) as model
   {% endset %}
 
+  {% if pre_hooks %}
+    {{ run_hooks(pre_hooks) }}
+    {% do adapter.commit() %}
+  {% endif %}
+
   {# A key may be the parent of another of its stage, so look again after each round. #}
   {% set tried = [] %}
   {% for _ in range(100) %}

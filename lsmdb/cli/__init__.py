@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import lsmdb
-from lsmdb.cli import database, results, studies
+from lsmdb.cli import database, inventory, results, studies
 from lsmdb.cli.output import printable
 from lsmdb.errors import LsmdbError
 
@@ -28,6 +28,7 @@ app.command(
     add_help_option=False,
 )(database.dbt)
 app.add_typer(studies.study, name="study")
+app.add_typer(inventory.inventory, name="inventory")
 app.add_typer(database.db, name="db")
 
 
@@ -60,5 +61,7 @@ def main() -> None:
             raise
         diagnosis = cause.diag
         lines = [diagnosis.message_primary, diagnosis.message_detail, diagnosis.message_hint]
+        if isinstance(cause, psycopg.errors.InsufficientPrivilege) and not diagnosis.message_hint:
+            lines.append("The database's owner gives roles with `lsmdb db grant`.")
         message = "\n".join(filter(None, lines)) or str(cause)
         sys.exit(f"Error: {printable(message, keep_lines=True)}")

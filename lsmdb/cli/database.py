@@ -1,5 +1,6 @@
 """Commands for the database and dbt."""
 
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
 import typer
@@ -42,12 +43,12 @@ def stop() -> None:
 
 @db.command()
 def url() -> None:
-    """Print a URL that psql takes. The private server is started if need be."""
-    from lsmdb.db.connect import connect, database_url
+    """Print a URL that psql takes, without any password. The private server is started if need be."""
+    from lsmdb.db.connect import connect, public_url
 
     if _private_server():
         connect(say).close()
-    print(database_url())
+    print(public_url())
 
 
 @db.command()
@@ -89,6 +90,34 @@ def upgrade() -> None:
     connect.reach(say).close()
     install.upgrade(connect.database_url())
     print("The database is up to date.")
+
+
+class Role(StrEnum):
+    reader = "reader"
+    editor = "editor"
+    reviewer = "reviewer"
+    modeller = "modeller"
+
+
+@db.command()
+def grant(role: Role, user: str) -> None:
+    """Give a role to a user or group that the server already has."""
+    _set_role(role, user, granted=True)
+
+
+@db.command()
+def revoke(role: Role, user: str) -> None:
+    """Take a role away."""
+    _set_role(role, user, granted=False)
+
+
+def _set_role(role: Role, user: str, granted: bool) -> None:
+    from lsmdb.db.connect import connect
+    from lsmdb.db.roles import set_role
+
+    with connect(say) as connection:
+        roles = set_role(connection, role.value, user, granted=granted)
+    print(f"Roles of {user}: {', '.join(roles) or 'none'}")
 
 
 def dbt(context: typer.Context) -> None:

@@ -6,10 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lsmdb.cli.output import Format, print_rows, say
-from lsmdb.errors import InputError
-
-FormatOption = Annotated[Format, typer.Option(help="How to print the rows.")]
+from lsmdb.cli.output import ForceOption, Format, FormatOption, print_rows, refuse_overwrite, say
 
 
 def sql(query: str, format: FormatOption = Format.table) -> None:
@@ -36,15 +33,14 @@ def export(
     ],
     file: Path,
     run: Annotated[int | None, typer.Option(help="Default: the published run.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    force: ForceOption = False,
 ) -> None:
     """Write a map, layer or mask as GeoTIFF, or vectors as GeoPackage."""
     from lsmdb.db.connect import connect
     from lsmdb.db.runs import find_run
     from lsmdb.pipeline.export import export as write
 
-    if file.exists() and not force:
-        raise InputError(f"{file} exists already. Choose another name, or add --force.")
+    refuse_overwrite(file, force)
     with connect(say) as connection:
         write(connection, find_run(connection, study, run), name, file)
     print(f"Wrote {file}")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -28,6 +29,15 @@ def external_url() -> str | None:
 
 def database_url() -> str:
     return external_url() or server.PrivateServer(server.home()).url
+
+
+def public_url() -> str:
+    """Without passwords, since a URL on psql's command line shows in the process list."""
+    settings = conninfo_to_dict(database_url())
+    user, name = (quote(str(settings.pop(key, "")), safe="") for key in ("user", "dbname"))
+    shown = {key: value for key, value in settings.items() if "password" not in key}
+    query = urlencode(shown, quote_via=quote, safe="/")
+    return f"postgresql://{user}{'@' if user else ''}/{name}{'?' if query else ''}{query}"
 
 
 def reach(say: Say) -> psycopg.Connection:

@@ -20,22 +20,23 @@ def read_frame(connection: Connection, query: str, *values: Any) -> pd.DataFrame
 
 
 def write_frame(connection: Connection, table: str, key: Key, frame: pd.DataFrame) -> None:
-    """Add a product's rows to a table of lsm_core, matching columns by name."""
-    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
-    write_rows(connection, table, key, list(frame), zip(*columns, strict=True))
+    """Add a product's rows to a table of lsm_core."""
+    copy_frame(connection, sql.Identifier("lsm_core", table), frame.assign(key=str(key)))
 
 
 def write_rows(
     connection: Connection, table: str, key: Key, columns: list[str], rows: Iterable[Sequence[Any]]
 ) -> None:
-    statement = sql.SQL("copy {} ({}) from stdin").format(
-        sql.Identifier("lsm_core", table),
-        sql.SQL(", ").join(map(sql.Identifier, ["key", *columns])),
-    )
-    text = str(key)
-    with connection.cursor().copy(statement) as copy:
-        for row in rows:
-            copy.write_row((text, *row))
+    write_frame(connection, table, key, pd.DataFrame(rows, columns=columns))
+
+
+def copy_frame(connection: Connection, table: sql.Composable, frame: pd.DataFrame) -> None:
+    """Add rows to a table, matching columns by name."""
+    names = sql.SQL(", ").join(map(sql.Identifier, frame))
+    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
+    with connection.cursor().copy(sql.SQL("copy {} ({}) from stdin").format(table, names)) as copy:
+        for row in zip(*(column.tolist() for column in columns), strict=True):
+            copy.write_row(row)
 
 
 def write_notes(connection: Connection, key: Key, notes: list[str]) -> None:

@@ -93,6 +93,13 @@ def write_steps(connection: Connection, study: str, steps: list[Step]) -> None:
         )
 
 
+def start(connection: Connection, study: str, steps: list[Step]) -> None:
+    """Store the study's settings, with the present state of the shared inventories that it reads."""
+    with connection.transaction():
+        write_steps(connection, study, steps)
+        connection.execute("select lsm_core.take_snapshots(%s)", [study])
+
+
 def restore_steps(connection: Connection, study: str, steps: list[Step]) -> None:
     """Go back to earlier settings, and drop what was made since. With none, the study goes."""
     if not steps:

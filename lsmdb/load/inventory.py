@@ -1,7 +1,7 @@
 """Inventories of landslides: one record for each in the file, usable or not."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ from lsmdb.load.records import Records, read_records
 from lsmdb.load.text import as_text, counted, distinct_texts, find_column, is_blank
 from lsmdb.study.sources import InventorySource
 
+DESCRIPTIONS = ("type", "activity", "trigger", "event", "source", "reliability")
 IMPOSSIBLE = "impossible coordinates"
 _PRESENCE = re.compile(r"slide|lsl|presen|occur|^(ls|label|target|class)$", re.IGNORECASE)
 
@@ -30,7 +31,8 @@ class Inventory:
     """`records` has these columns, in file order, with None for what is missing.
 
     source_id, geometry (2-D shapely in `crs`), problem (why there is no geometry), earliest and
-    latest (naive, inclusive), date_text, accuracy_m, attributes (the other columns as JSON).
+    latest (naive, inclusive), date_text, accuracy_m, the DESCRIPTIONS, attributes (the file's
+    columns as JSON).
     """
 
     records: pd.DataFrame
@@ -41,7 +43,7 @@ class Inventory:
 def read_inventory(source: InventorySource, grid: Grid) -> Inventory:
     """The landslides in the grid's CRS. At least one lies on the grid."""
     name = name_of(source)
-    records, notes, crs = _read(source)
+    records, notes, crs = _read(source, DESCRIPTIONS)
     written = records["written"].to_numpy()
     usable = placing.only(written, records["problem"].isna())
     geometry = placing.to_grid(usable, crs, grid)
@@ -59,35 +61,38 @@ def read_inventory(source: InventorySource, grid: Grid) -> Inventory:
     return _finish(records, geometry, notes, grid_crs(grid))
 
 
-def read_landslides(source: InventorySource) -> Inventory:
-    """The landslides in the file's own CRS. At least one has a geometry."""
-    records, notes, crs = _read(source)
+def read_landslides(source: InventorySource, more: Sequence[str] = ()) -> Inventory:
+    """The landslides in the file's own CRS. At least one has a geometry.
+
+    `more` are further settings of `source` that name a column of text.
+    """
+    records, notes, crs = _read(source, [*DESCRIPTIONS, *more])
     _require_geometry(records, crs, name_of(source))
     geometry = placing.only(records["written"], records["problem"].isna())
     return _finish(records, geometry, notes, crs)
 
 
-def _read(source: InventorySource) -> tuple[pd.DataFrame, list[str], CRS]:
+def _read(source: InventorySource, labels: Sequence[str]) -> tuple[pd.DataFrame, list[str], CRS]:
     """Records by row number, with the geometry as `written`, even where it is impossible."""
     name = name_of(source)
     file = read_records(source, source.x, source.y)
     table, notes = file.table, file.notes
     named = {
         setting: table[find_column(table.columns, column, setting, name)]
-        for setting in ("id", "date", "after", "observed", "accuracy")
+        for setting in ("id", "date", "after", "observed", "accuracy", *labels)
         if (column := getattr(source, setting))
     }
     if not len(table):
         raise InputError(f"{name} holds no landslides. Check that it is the right file.")
-    others = table.drop(columns=[column.name for column in named.values()])
-    notes += _presence_notes(others)
+    notes += _presence_notes(table)
     columns = {
         "source_id": _ids(named.get("id"), len(table), notes),
         "written": file.geometry,
         "problem": _problems(file),
         **_dates(named, table.index, source, notes),
         "accuracy_m": _accuracy(named.get("accuracy"), len(table), source, notes),
-        "attributes": _attributes(others, file.decimal),
+        **{name: _labels(named.get(name), len(table)) for name in labels},
+        "attributes": _attributes(table, file.decimal),
     }
     series = {key: pd.Series(values, table.index, object) for key, values in columns.items()}
     return pd.DataFrame(series), notes, file.crs
@@ -137,6 +142,13 @@ def _ids(column: pd.Series | None, count: int, notes: list[str]) -> np.ndarray:
     if (repeated := pd.Index(ids, object).duplicated()).any():
         notes.append(counted(column[repeated], "the id of an earlier record"))
     return ids
+
+
+def _labels(column: pd.Series | None, count: int) -> np.ndarray:
+    if column is None:
+        return np.full(count, None, object)
+    positions, texts = distinct_texts(column)
+    return np.array([None if is_blank(text) else text for text in texts], object)[positions]
 
 
 def _dates(

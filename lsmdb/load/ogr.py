@@ -35,8 +35,8 @@ def read_layer(path: Path, source: Source) -> tuple[np.ndarray, pd.DataFrame, st
         cause = "holds several layers" if names else f"has no layer '{source.layer}'"
         raise InputError(f"{path} {cause}. Set `layer`. {suggest(source.layer or '', layers)}")
     if path.suffix.lower() == ".shp":
-        _require_whole(path)
-    with _reading(path, source.encoding):
+        require_whole(path)
+    with reading_errors(path, source.encoding):
         shapes, tables, systems = zip(
             *(_read(layers[name], source.encoding) for name in names), strict=True
         )
@@ -59,7 +59,7 @@ def from_wkb(shapes: np.ndarray) -> np.ndarray:
 def layers_of(path: Path) -> dict[str, Layer]:
     """The layers that have geometry, by name."""
     layers: dict[str, Layer] = {}
-    with _reading(path, None):
+    with reading_errors(path, None):
         for address in _addresses(path):
             for position, (name, kind) in enumerate(pyogrio.list_layers(address)):
                 if kind is not None:
@@ -68,7 +68,7 @@ def layers_of(path: Path) -> dict[str, Layer]:
     return layers
 
 
-def _require_whole(path: Path) -> None:
+def require_whole(path: Path) -> None:
     """GDAL reads the shapes that a cut-off shapefile has lost as empty ones."""
     with path.open("rb") as file:
         declared = 2 * int.from_bytes(file.read(28)[24:], "big")
@@ -111,7 +111,7 @@ def _read(layer: Layer, encoding: str | None) -> tuple[np.ndarray, pd.DataFrame,
 
 
 @contextmanager
-def _reading(path: Path, encoding: str | None) -> Iterator[None]:
+def reading_errors(path: Path, encoding: str | None) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

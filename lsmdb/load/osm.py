@@ -15,7 +15,7 @@ from lsmdb.load import limits
 from lsmdb.load.checksum import require_size
 from lsmdb.load.crs import LONLAT, Bounds, crs_of, grid_crs, move_bounds
 from lsmdb.load.formats import only_path
-from lsmdb.load.ogr import Layer, _reading, _require_whole, from_wkb, layers_of
+from lsmdb.load.ogr import Layer, from_wkb, layers_of, reading_errors, require_whole
 from lsmdb.load.placing import on_grid, to_grid
 from lsmdb.load.vectors import Features
 from lsmdb.study.sources import Source
@@ -61,7 +61,7 @@ def read_osm(source: Source, grid: Grid) -> Features:
     path = only_path(source)
     require_size(source, limits.VECTOR_BYTES)
     read = _from_tags if path.suffix.lower() in {".pbf", ".osm"} else _from_shapefiles
-    with _reading(path, None):
+    with reading_errors(path, None):
         found = pd.concat(read(path, source, grid), ignore_index=True)
     found = found[shapely.get_num_coordinates(found["geometry"].to_numpy()) > 0]
     geometry = found["geometry"].to_numpy(copy=True)
@@ -98,7 +98,7 @@ def _from_shapefiles(path: Path, source: Source, grid: Grid) -> Iterator[pd.Data
         raise InputError(f"{path} holds none of OpenStreetMap's layers. {_FORMS}")
     for name, theme in themes.items():
         if path.is_dir() or path.suffix.lower() == ".shp":
-            _require_whole(path / f"{name}.shp" if path.is_dir() else path)
+            require_whole(path / f"{name}.shp" if path.is_dir() else path)
         table = _near(layers[name], ["fclass", "tunnel"], source, grid)
         if "fclass" not in table:
             raise InputError(f"{path}: the layer {name} has no column `fclass`. {_FORMS}")

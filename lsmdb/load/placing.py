@@ -32,6 +32,10 @@ def to_grid(geometry: np.ndarray, crs: CRS, grid: Grid) -> np.ndarray:
     return shapely.set_coordinates(only(geometry, ~lost), moved[~lost[owner]])
 
 
+def to_lonlat(geometry: np.ndarray, crs: CRS) -> np.ndarray:
+    return shapely.transform(geometry, lambda points: _move(points, crs, LONLAT))
+
+
 def on_grid(geometry: np.ndarray, grid: Grid) -> np.ndarray:
     area = shapely.box(*grid.bounds)
     shapely.prepare(area)

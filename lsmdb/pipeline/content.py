@@ -19,6 +19,14 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
         "select versions from lsm.runs where run_id = %s order by model limit 1", [run.run_id]
     )
     inputs = [{"name": name, **facts} for name, facts in sorted(run.settings["inputs"].items())]
+    inputs += [
+        {"name": f"inventories.{name}", "file": f"shared inventory {shared}, {time}", "sha256": sha}
+        for name, shared, time, sha in connection.execute(
+            "select inventory, shared, to_char(read_at, '\"as of\" YYYY-MM-DD HH24:MI:SS TZ'), sha256 "
+            "from lsm.run_inventories where run_id = %s and shared is not null order by 1",
+            [run.run_id],
+        )
+    ]
     return ReportContent(
         study=run.study,
         run_id=run.run_id,
@@ -30,6 +38,12 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
         has_boundary="boundary" in run.keys,
         flat_below_deg=FLAT_BELOW_DEG,
         inputs=pd.DataFrame(inputs),
+        inventory_quality=frames.read_frame(
+            connection,
+            "select dimension, category, sum(records)::int as records, sum(usable)::int as usable "
+            "from lsm.inventory_quality where study = %s group by 1, 2 order by 1, 2",
+            run.study,
+        ),
         notes=_input_notes(connection, run),
         models=[_model(connection, run, grid, name) for name in run.settings["model_order"]],
     )

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pyogrio.raw
 import rasterio
 from psycopg import Connection
 
@@ -12,12 +11,14 @@ from lsmdb.db.runs import Run
 from lsmdb.errors import InputError, suggest
 from lsmdb.grid import Grid
 from lsmdb.pipeline.files import replacing, require_writable
+from lsmdb.pipeline.geopackage import write_layer
 
 _MASKS = ("searched", "landslide_free")
 _VECTORS = {
     "landslides": (
         "select geom, inventory, record_no, source_id, earliest::text, latest::text, date_text, "
-        "excluded_reason, was_repaired, attributes::text from lsm_core.run_landslides "
+        "excluded_reason, duplicate_of, was_repaired, type, activity, trigger, event, source, "
+        "accuracy_m, reliability, id::text, revision, attributes::text from lsm_core.run_landslides "
         "where run_id = %s order by inventory, record_no"
     ),
     "samples": (
@@ -44,7 +45,9 @@ def export(connection: Connection, run: Run, name: str, path: Path) -> None:
     grid = tiles.read_grid(connection, run.keys["dem"])
     suffix = path.suffix.lower()
     if name in _VECTORS and suffix == ".gpkg":
-        _write_geopackage(connection, run, grid, name, path)
+        with replacing(path) as draft:
+            shape = "Point" if name == "samples" else "Unknown"
+            write_layer(connection, draft, name, shape, grid.srid, _VECTORS[name], run.run_id)
     elif name not in rasters or suffix not in (".tif", ".tiff"):
         ending = ".tif" if name in rasters else ".gpkg"
         raise InputError(f"{path}: '{name}' is written as a {ending} file. Give that ending.")
@@ -93,28 +96,3 @@ def write_geotiff(
     # Statistics and overviews that a GIS kept beside the old file would now be wrong.
     for ending in (".aux.xml", ".ovr"):
         path.with_name(path.name + ending).unlink(missing_ok=True)
-
-
-def _write_geopackage(connection: Connection, run: Run, grid: Grid, name: str, path: Path) -> None:
-    query = f"select ST_AsBinary(geom) as wkb, * from ({_VECTORS[name]}) as features"
-    frame = frames.read_frame(connection, query, run.run_id)
-    fields = frame.drop(columns=["wkb", "geom"]).convert_dtypes()
-    columns = [
-        column.to_numpy(object, na_value=None)
-        if column.dtype.kind not in "ib"
-        else column.fillna(column.dtype.type(0)).to_numpy(column.dtype.type)
-        for _, column in fields.items()
-    ]
-    with replacing(path) as draft:
-        pyogrio.raw.write(
-            draft,
-            frame["wkb"].to_numpy(object, na_value=None),
-            columns,
-            list(fields),
-            field_mask=[column.isna().to_numpy() for _, column in fields.items()],
-            layer=name,
-            driver="GPKG",
-            geometry_type="Point" if name == "samples" else "Unknown",
-            crs=f"EPSG:{grid.srid}",
-            dataset_options={"VERSION": "1.2"},  # older QGIS warns about newer versions
-        )

@@ -33,8 +33,7 @@ def load_dem(connection: Connection, job: Job, source: Source) -> None:
 def load_inventory(connection: Connection, job: Job, source: InventorySource) -> None:
     grid = tiles.read_grid(connection, job.parents["dem"])
     inventory = read_inventory(source, grid)
-    columns = ["source_id", "problem", "earliest", "latest", "date_text", "attributes"]
-    records = inventory.records[columns].assign(
+    records = inventory.records.drop(columns="geometry").assign(
         record_no=np.arange(len(inventory.records)) + 1,
         geom=frames.as_ewkb(inventory.records["geometry"].to_numpy(), grid.srid),
     )
@@ -111,5 +110,5 @@ def _store_classes(
             f"{name_of(layer)}: the classes of '{layer.column}' have no order of their own. List "
             f"them from low to high, as in order = {list(labels.values())[:30]}."
         )
-    frames.write_rows(connection, "classes", job.key, ["value", "label"], labels.items())
+    frames.write_rows(connection, "classes", job.key, ["value", "label"], list(labels.items()))
     return codes

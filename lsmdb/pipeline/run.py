@@ -8,6 +8,7 @@ from psycopg import Connection
 import lsmdb
 from lsmdb.db import ledger
 from lsmdb.db.connect import Say
+from lsmdb.db.inventories import require_inventory
 from lsmdb.db.runs import Run, find_run
 from lsmdb.errors import InputError
 from lsmdb.pipeline.build import build
@@ -41,16 +42,17 @@ class StudyJob:
         study = self.graph.study.name
         with ledger.study_lock(connection, study, say):
             earlier = ledger.read_steps(connection, study)
-            steps = list(self.graph.steps.values())
-            if steps != earlier or ledger.unfinished_jobs(connection, study):
-                ledger.write_steps(connection, study, steps)
-                try:
-                    build(connection, self.graph, say)
-                except InputError:
-                    ledger.restore_steps(connection, study, earlier)
-                    raise
-            else:
+            for step in self.graph.steps.values():
+                if step.stage == "snapshots":
+                    require_inventory(connection, step.settings["shared"])
+            ledger.start(connection, study, list(self.graph.steps.values()))
+            if not ledger.unfinished_jobs(connection, study):
                 say("Nothing has changed")
+            try:
+                build(connection, self.graph, say)
+            except InputError:
+                ledger.restore_steps(connection, study, earlier)
+                raise
             ledger.publish(connection, study)
             run = find_run(connection, study)
             self._write_files(connection, run, say)

@@ -7,7 +7,8 @@ moving a folder or renaming a model recomputes nothing.
 from typing import Any
 
 from lsmdb.db.ledger import Step
-from lsmdb.load.checksum import checksum
+from lsmdb.load.checksum import checksum, name_of
+from lsmdb.study.inventories import FileInventory, SharedInventory
 from lsmdb.study.layers import FileLayer, RecodedLayer
 from lsmdb.study.schema import Study
 from lsmdb.study.sources import Source
@@ -38,9 +39,9 @@ class Graph:
             boundary = {"kind": "boundary"}
             self._load("boundary", "load_shapes", "grid.boundary", grid.boundary, boundary)
             self._ground["boundary"] = "boundary"
-        for name, source in study.inventories.items():
-            records = self._load(f"records:{name}", "load_inventory", f"inventories.{name}", source)
-            self._add(f"landslides:{name}", "landslides", {}, self._ground | {"records": records})
+        for name, inventory in study.inventories.items():
+            self._inventory(name, inventory)
+        self._duplicates("duplicates", list(study.inventories))
         for name in ["elevation", "slope", *study.layers, *grid.factors]:
             self._layer(name)
         self._run({name: self._model(name) for name in study.models})
@@ -55,9 +56,39 @@ class Graph:
         sha256 = checksum(source)
         self.sources[name] = source
         self._inputs[place] = {"file": _file_names(source), "sha256": sha256}
-        options = _dump(source, exclude={"path", "reference", "unit", "along"}, exclude_none=True)
+        for_later = {"reference", "unit", "along", "filter", "counts_as"}
+        options = _dump(source, exclude={"path", *for_later}, exclude_none=True)
         parents = {} if name == "dem" else {"dem": "dem"}
         return self._add(name, stage, options | (more or {}) | {"sha256": sha256}, parents)
+
+    def _inventory(self, name: str, inventory: FileInventory | SharedInventory) -> None:
+        records, place = f"records:{name}", f"inventories.{name}"
+        if isinstance(inventory, SharedInventory):
+            wanted = {"shared": inventory.shared, "kind": "landslide"}
+            snapshot = self._add(f"snapshot:{name}", "snapshots", wanted, {})
+            self._add(records, "records", {}, {"dem": "dem", "snapshot": snapshot})
+        else:
+            self._load(records, "load_inventory", place, inventory)
+        rules = [rule for each in inventory.filter for rule in each.rules()]
+        settings = {"filter": rules, "counts_as": inventory.counts_as}
+        step = self._add(
+            f"landslides:{name}", "landslides", settings, self._ground | {"records": records}
+        )
+        self.places[step] = place
+
+    def _duplicates(self, step: str, inventories: list[str]) -> dict[str, str]:
+        """As a parent, or nothing where all records are of one source."""
+        settings = self.study.duplicates
+        first = self.study.inventories[inventories[0]]
+        is_one_source = (
+            len(inventories) == 1 and isinstance(first, FileInventory) and not first.source
+        )
+        if not settings.find or (is_one_source and not settings.within_source):
+            return {}
+        parents = [f"{kind}:{name}" for name in inventories for kind in ("records", "landslides")]
+        order = {"inventories": [name for name in self.study.inventories if name in inventories]}
+        self._add(step, "duplicates", _dump(settings) | order, {name: name for name in parents})
+        return {"duplicates": step}
 
     def _layer(self, name: str) -> str:
         """The step whose tiles hold a layer or factor."""
@@ -126,6 +157,7 @@ class Graph:
         factors = [each for each in predictors if study.kind(each) == "categorical"]
         classes = {f"classes:{each}": self._class_steps[each] for each in factors}
         used = {f"landslides:{each}": f"landslides:{each}" for each in inventories}
+        used |= self._duplicates(f"duplicates:{name}", inventories)
         known = {f"landslides:{each}": f"landslides:{each}" for each in study.inventories}
         dem = {"dem": "dem"}
 
@@ -166,7 +198,7 @@ class Graph:
             {},
             dem | {"fit": fit, "map": scores, "samples": samples},
         )
-        files = ", ".join(str(study.inventories[each].path[0]) for each in inventories)
+        files = ", ".join(_origin(study.inventories[each]) for each in inventories)
         self.places |= dict.fromkeys((area, samples, fit), f"models.{name}, on {files}")
         return settings | {"inventories": inventories}
 
@@ -191,6 +223,12 @@ def _known_factor(name: str) -> catalogue.Factor:
 
 def _dump(section: Any, **options: Any) -> dict[str, Any]:
     return dict(section.model_dump(mode="json", **options))
+
+
+def _origin(inventory: FileInventory | SharedInventory) -> str:
+    if isinstance(inventory, SharedInventory):
+        return f"the shared inventory '{inventory.shared}'"
+    return name_of(inventory)
 
 
 def _file_names(source: Source) -> str:

@@ -64,6 +64,8 @@ class ReportContent:
     flat_below_deg: float
     # name, file, sha256
     inputs: pd.DataFrame
+    # dimension (source, year, size, reason), category, records, usable
+    inventory_quality: pd.DataFrame
     # Sentences about the inputs, such as how many outlines were repaired.
     notes: list[str]
     models: list[ModelContent]

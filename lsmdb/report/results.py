@@ -35,3 +35,17 @@ def lowest_classes(classes: pd.DataFrame, column: str) -> float:
     """The share of a column's total that lies in "very low" and "low"."""
     total = classes[column].sum()
     return classes[column].head(2).sum() / total if total > 0 else math.nan
+
+
+def tally(quality: pd.DataFrame, dimension: str, most: int = 40) -> pd.DataFrame:
+    """The inventory's counts in one dimension. The smallest of very many categories share a row."""
+    rows = quality[quality["dimension"] == dimension]
+    if dimension == "size":
+        lower = rows["category"].str.replace(",", "").str.extract(r"^(\d+)")[0].astype(float)
+        rows = rows.loc[lower.sort_values(na_position="first").index]
+    if len(rows) <= most:
+        return rows
+    is_shown = rows["records"].rank(method="first", ascending=False) < most
+    rest = rows.loc[~is_shown, ["records", "usable"]].sum().to_dict()
+    others = pd.DataFrame([{"category": f"{(~is_shown).sum()} others", **rest}])
+    return pd.concat([rows[is_shown], others])

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lsmdb.errors import InputError, suggest
-from lsmdb.study import schema
+from lsmdb.study import inventories, schema
 from lsmdb.study.layers import FileLayer, RecodedLayer
-from lsmdb.study.sources import InventorySource, Source
+from lsmdb.study.sources import Source
 
 # The table at each place in the file, for suggesting keys. The first match counts.
 _TABLES: dict[str, type[BaseModel]] = {
@@ -19,7 +19,10 @@ _TABLES: dict[str, type[BaseModel]] = {
     r"grid\.\w+": Source,
     r"terrain": schema.TerrainSettings,
     r"validation": schema.ValidationSettings,
-    r"inventories\..*": InventorySource,
+    r"duplicates": inventories.DuplicateSettings,
+    r"inventories\..*\.filter\.\d+": inventories.Filter,
+    r"inventories\..*\.<shared>": inventories.SharedInventory,
+    r"inventories\..*": inventories.FileInventory,
     r"layers\..*\.<recoded>": RecodedLayer,
     r"layers\..*": FileLayer,
     r"models\..*": schema.ModelSettings,

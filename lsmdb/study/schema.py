@@ -7,8 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from lsmdb.errors import suggest
+from lsmdb.study.inventories import DuplicateSettings, Inventory
 from lsmdb.study.layers import BUILT_IN, FileLayer, Kind, Layer, RecodedLayer
-from lsmdb.study.sources import InventorySource, Section, Source
+from lsmdb.study.sources import Section, Source
 from lsmdb.terrain import catalogue
 
 # One factor for each property of the ground that the literature uses. docs/predictors.md compares.
@@ -72,7 +73,8 @@ class Study(Section):
     seed: int = Field(default=1, ge=0, lt=2**31)
     grid: GridSettings
     terrain: TerrainSettings = Field(default_factory=TerrainSettings)
-    inventories: dict[Name, InventorySource] = Field(min_length=1)
+    inventories: dict[Name, Inventory] = Field(min_length=1)
+    duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
     layers: dict[Name, Layer] = Field(default_factory=dict)
     models: dict[Name, ModelSettings] = Field(
         default_factory=lambda: {"gam": ModelSettings()}, min_length=1

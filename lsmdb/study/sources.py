@@ -80,3 +80,9 @@ class InventorySource(Source):
     observed: str | None = None  # it happened no later than this
     accuracy: str | None = None  # of the position: metres, or text such as 5km
     day_first: bool | None = None  # for dates such as 07/06/2008, where no row settles it
+    type: str | None = None
+    activity: str | None = None
+    trigger: str | None = None
+    event: str | None = None
+    source: str | None = None  # who or what mapped each record
+    reliability: str | None = None

@@ -10,7 +10,7 @@ from lsmdb.jit import kernel
 from lsmdb.terrain import Terrain
 from lsmdb.terrain.catalogue import FLOW_METHODS
 from lsmdb.terrain.drainage import Drainage
-from lsmdb.terrain.routing import Router, _split
+from lsmdb.terrain.routing import Router, split_flow
 
 SLIVER = 0.1  # of the area at which channels begin
 
@@ -63,7 +63,7 @@ def _descend(
     """Write the neighbour that each cell drains to, where that has data."""
     for cell in range(len(surface)):
         if not np.isnan(surface[cell]):
-            _split(surface, steps, cell, method, shares)
+            split_flow(surface, steps, cell, method, shares)
             for k in range(8):
                 if shares[k] > 0 and not np.isnan(surface[cell + steps[k]]):
                     below[cell] = cell + steps[k]

@@ -96,7 +96,7 @@ def _extend_drops(surface: np.ndarray, steps: np.ndarray, cell: int, drops: np.n
 
 
 @inlined
-def _split(
+def split_flow(
     surface: np.ndarray, steps: np.ndarray, cell: int, method: int, shares: np.ndarray
 ) -> None:
     """Write the share of a cell's outflow that each neighbour gets to `shares`."""
@@ -153,7 +153,7 @@ def _accumulate(
     totals: np.ndarray,
 ) -> None:
     for cell in order:
-        _split(surface, steps, cell, method, shares)
+        split_flow(surface, steps, cell, method, shares)
         for load in range(len(totals)):
             amount = totals[load, cell]
             for k in range(8):
@@ -174,7 +174,7 @@ def _strahler(
     for cell in order:
         if inflows[cell] > 1 or (inflows[cell] == 1 and orders[cell] < 1):
             orders[cell] += 1
-        _split(surface, steps, cell, method, shares)
+        split_flow(surface, steps, cell, method, shares)
         for k in range(8):
             other = cell + steps[k]
             if shares[k] > 0 and orders[cell] >= orders[other]:
@@ -194,7 +194,7 @@ def _path_length(
 ) -> None:
     for i in range(len(order)):
         cell = order[len(order) - 1 - i if uphill else i]
-        _split(surface, steps, cell, method, shares)
+        split_flow(surface, steps, cell, method, shares)
         for k in range(8):
             if shares[k] > 0:
                 lower = cell + steps[k]

@@ -21,14 +21,15 @@ def test_the_migrations_build_the_declared_tables(db):
         assert compare_metadata(context, tables.metadata) == []
 
 
-def test_everything_in_lsm_has_a_comment_and_every_function_is_stable(db):
+def test_everything_in_lsm_has_a_comment_and_every_function_that_reads_is_stable(db):
     comments = db.execute(
         "select relname || '.' || attname, col_description(c.oid, attnum) "
         "from pg_class c join pg_attribute on attrelid = c.oid "
         "where relnamespace = 'lsm'::regnamespace and attnum > 0 union all "
         "select relname, obj_description(oid) from pg_class "
         "where relnamespace = 'lsm'::regnamespace union all "
-        "select proname, case when provolatile = 's' then obj_description(oid) end from pg_proc "
+        "select proname, case when provolatile = 's' or proname = 'restore_record' "
+        "then obj_description(oid) end from pg_proc "
         "where pronamespace = 'lsm'::regnamespace"
     ).fetchall()
     assert len(comments) > 100

@@ -192,8 +192,9 @@ def test_dbts_data_tests_notice_damaged_rows(db, published, cli, tmp_path):
     }.items():
         keys = "select key from lsm_core.products where study = 'damaged'"
         db.execute(f"update lsm_core.{table} set {change} where key in ({keys})")
+    db.execute(f"insert into lsm_core.duplicates select key, 'a', 1, 'a', 1 from ({keys}) as k")
     twice = f"({keys} limit 1) as k, generate_series(1, 2)"
     db.execute(f"insert into lsm_core.classes select key, 1, 'a', 0 from {twice}")
     output = cli("dbt", "test", "--select", "test_type:data").stdout
     ledger.remove_study(db, "damaged")
-    assert "PASS=1 WARN=12 ERROR=0" in output
+    assert "PASS=1 WARN=13 ERROR=0" in output

@@ -132,6 +132,14 @@ def build_content(height=60, width=100, samples=400):
         has_boundary=True,
         flat_below_deg=5.0,
         inputs=pd.DataFrame({"name": ["dem"], "file": ["dem.tif"], "sha256": ["ab" * 32]}),
+        inventory_quality=pd.DataFrame(
+            {
+                "dimension": ["source", "year"],
+                "category": ["survey", "2009"],
+                "records": 7,
+                "usable": 5,
+            }
+        ),
         notes=["2 outlines were repaired."],
         models=[model],
     )

@@ -1,4 +1,26 @@
 models:
+  - name: records
+    description: >
+      A snapshot of a shared inventory in the grid's CRS, one row a record. Python writes the records
+      of files to the same table.
+    columns:
+      - name: review
+        description: accepted, rejected or awaited. Null if the inventory asks for no review.
+
+  - name: duplicates
+    description: One row for each record that another source has too, with the one that wins.
+    data_tests:
+      - holds:
+          name: no_record_is_its_own_duplicate
+          arguments:
+            condition: (inventory, record_no) != (winner_inventory, winner_record_no)
+
+  - name: int_records_filtered
+    description: One row a record that fails a filter.
+  - name: int_records_judged
+    description: One row a record, with what its review and activity make of it.
+  - name: int_ranked_landslides
+    description: One row a usable landslide, with its priority among duplicates.
   - name: int_records_repaired
     description: One row a record of the job's inventory, with a valid geometry.
   - name: int_landslide_cells
@@ -37,7 +59,7 @@ unit_tests:
       macros:
         job: select '{"records":"00000000000000000000000000000001"}'::jsonb as parents
     given:
-      - input: source('python', 'records')
+      - input: ref('records')
         format: sql
         rows: |
           select '00000000000000000000000000000001'::uuid as key, *, null as problem from (values
@@ -73,3 +95,32 @@ unit_tests:
         - {record_no: 1, cell: 1, x: 15, y: 35}
         - {record_no: 2, cell: 771, x: 32, y: 2}
         - {record_no: 3, cell: 256, x: 9, y: 28}
+
+  - name: duplicates_point_at_survivors_and_spare_reactivations
+    model: duplicates
+    overrides:
+      macros:
+        job: >
+          select '{"distance_m":30,"overlap":0.5,"days":0,"within_source":false}'::jsonb as settings
+    given:
+      - input: ref('int_ranked_landslides')
+        format: sql
+        rows: |
+          select
+            rank, rank as record_no, source, source as inventory, geom, st_dimension(geom) as dimension,
+            make_date(year, 1, 1)::timestamp as earliest, make_date(year, 12, 31)::timestamp as latest,
+            null as event, false as is_reactivated
+          from (values
+            (1, 'a', 2009, 'POINT(0 0)'::geometry),
+            (2, 'a', 2009, 'POINT(-5 0)'),   -- the same source
+            (3, 'a', 2009, st_makeenvelope(1000, 0, 1100, 100)),
+            (4, 'b', 2009, 'POINT(28 0)'),
+            (5, 'b', 2014, 'POINT(1 0)'),    -- a reactivation
+            (6, 'b', 2009, st_makeenvelope(1060, 0, 1160, 100)),  -- overlaps by 40 %
+            (7, 'b', 2009, st_makeenvelope(1010, 10, 1020, 20)),
+            (8, 'c', 2009, 'POINT(56 0)')    -- near the loser only
+          ) as landslides (rank, source, year, geom)
+    expect:
+      rows:
+        - {record_no: 4, winner_record_no: 1}
+        - {record_no: 7, winner_record_no: 3}

@@ -12,7 +12,7 @@ from (
         records.problem,
         records.geom,
         coalesce(not st_isvalid(records.geom, 0), false) as was_repaired
-    from {{ source('python', 'records') }} as records
+    from {{ ref('records') }} as records
     where records.key = {{ parent('records') }}
     offset 0
 ) as checked

@@ -4,6 +4,7 @@ select
     records.record_no,
     records.geom,
     records.was_repaired,
+    judged.bars_absences,
     st_point(points.x, points.y, grid.srid) as point,
     case
         when records.problem is not null then records.problem
@@ -19,7 +20,10 @@ select
             (select boundary.geom from {{ ref('stg_boundary') }} as boundary),
             {{ cell_centre('points.tile_id', 'points.cell') }}
         ) then 'outside the boundary'
+        else coalesce(judged.reason, filtered.reason)
     end as excluded_reason
 from {{ ref('int_records_repaired') }} as records
+inner join {{ ref('int_records_judged') }} as judged on records.record_no = judged.record_no
+left join {{ ref('int_records_filtered') }} as filtered on records.record_no = filtered.record_no
 left join {{ ref('int_landslide_points') }} as points on records.record_no = points.record_no
 cross join {{ ref('stg_grid') }} as grid

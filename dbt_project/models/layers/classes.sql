@@ -44,8 +44,8 @@ sectors (source_from, value, label) as (
 
 select
     source_from::float8 as source_from,
-    dense_rank() over (order by {{ label_key('label') }} collate "C")::real as value,
-    min(label) over (partition by {{ label_key('label') }}) as label
+    dense_rank() over (order by lsm_core.label_key(label) collate "C")::real as value,
+    min(label) over (partition by lsm_core.label_key(label)) as label
 from merged
 where (select method.name from method) = 'merge'
 union all

@@ -22,7 +22,7 @@ matched as materialized (
         rules.rule,
         count(*) over (partition by source_classes.value) as times_named
     from source_classes
-    full join rules on {{ label_key('source_classes.label') }} = {{ label_key('rules.named') }}
+    full join rules on lsm_core.label_key(source_classes.label) = lsm_core.label_key(rules.named)
 )
 
 select

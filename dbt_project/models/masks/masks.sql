@@ -16,12 +16,13 @@ in_area as (
     group by runs.tile_id
 ),
 
--- No absence lies on any record, whether the model uses it or not.
+-- No absence lies on a landslide, whether the model uses it or not.
 landslides as (
     select
         1 as id,
         unnest(array[geom, point]) as geom
     from {{ ref('int_model_landslides') }}
+    where bars_absences
 ),
 
 on_landslides as (

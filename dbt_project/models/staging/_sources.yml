@@ -11,11 +11,20 @@ sources:
         description: The classes of loaded layers. The classes model adds to it.
       - name: shapes
         description: The features of vector layers and boundaries, in the grid's CRS.
-      - name: records
-        description: The records of inventory files, in the grid's CRS.
       - name: folds
         description: Held-out samples and their scores, one row a fold.
       - name: fold_metrics
         description: One metric on one held-out fold.
       - name: score_histograms
         description: A map's cells by score, in thousandths.
+
+  - name: shared
+    description: Shared inventories, which editors and imports change.
+    schema: lsm_core
+    tables:
+      - name: inventories
+        description: One row a shared inventory.
+      - name: revisions
+        description: Every state that a shared record has had, in EPSG:4326.
+      - name: snapshots
+        description: The revisions that were current when a study read the inventory.

@@ -1,0 +1,58 @@
+-- The usable landslides of the job's inventories, in order of priority: by source, then by geometry
+-- type. Sources that the settings do not list follow in the order of their inventories.
+with landslides as (
+    select
+        inventories.name as inventory,
+        landslides.record_no,
+        landslides.geom,
+        st_dimension(landslides.geom) as dimension
+    from {{ ref('landslides') }} as landslides
+    inner join ({{ parents('landslides') }}) as inventories on landslides.key = inventories.key
+    where
+        landslides.key = any({{ parent_keys('landslides') }})
+        and landslides.excluded_reason is null
+),
+
+records as (
+    select
+        inventories.name as inventory,
+        records.record_no,
+        coalesce(records.earliest, '-infinity') as earliest,
+        coalesce(records.latest, 'infinity') as latest,
+        lsm_core.label_key(records.event) as event,
+        coalesce(lsm_core.label_key(records.activity) = 'reactivated', false) as is_reactivated,
+        lsm_core.label_key(coalesce(records.source, inventories.name)) as source
+    from {{ ref('records') }} as records
+    inner join ({{ parents('records') }}) as inventories on records.key = inventories.key
+    where records.key = any({{ parent_keys('records') }})
+),
+
+priorities as materialized (
+    select
+        array(
+            select lsm_core.label_key(jsonb_array_elements_text({{ setting('sources') }}))
+        ) as sources,
+        array(select jsonb_array_elements_text({{ setting('inventories') }})) as inventories,
+        array(select jsonb_array_elements_text({{ setting('geometries') }})) as geometries
+)
+
+select
+    records.*,
+    landslides.geom,
+    landslides.dimension,
+    row_number() over (
+        order by
+            least(
+                array_position(priorities.sources, records.source),
+                array_position(priorities.sources, lsm_core.label_key(records.inventory))
+            ),
+            array_position(priorities.inventories, records.inventory),
+            array_position(
+                priorities.geometries, (array['point', 'line', 'polygon'])[landslides.dimension + 1]
+            ),
+            records.record_no
+    )::int as rank
+from landslides
+inner join records
+    on landslides.inventory = records.inventory and landslides.record_no = records.record_no
+cross join priorities

@@ -1,0 +1,27 @@
+"""What the declarations share."""
+
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    Double,
+    Integer,
+    MetaData,
+    Text,
+)
+
+metadata = MetaData(schema="lsm_core")
+
+
+def required(name: str, type_: Any) -> Column:
+    return Column(name, type_, nullable=False)
+
+
+def identifier(name: str, type_: Any = Integer) -> Column:
+    return Column(name, type_, primary_key=True, autoincrement=False)
+
+
+def descriptions() -> list[Column]:
+    """What is known of a landslide beside its place and time."""
+    names = ("type", "activity", "trigger", "event", "source", "reliability")
+    return [*(Column(name, Text) for name in names), Column("accuracy_m", Double)]

@@ -1,0 +1,1 @@
+"""Shared inventories: importing, exporting and going back. Edits and history themselves are SQL."""
