@@ -12,7 +12,7 @@ from scipy.ndimage import binary_fill_holes, minimum_filter
 
 from lsmdb.grid import Grid
 from lsmdb.report.content import ModelContent
-from lsmdb.report.results import first_repeat, metric
+from lsmdb.report.results import count_landslides, first_repeat, metric
 from lsmdb.report.svg import dots, round_step
 from lsmdb.terrain import Terrain
 
@@ -71,8 +71,16 @@ class Canvas:
             index[where] = len(colours) * SHADES + number
         image = Image.fromarray(index)
         image.putpalette(np.vstack(palette).clip(0, 255).astype(np.uint8).tobytes())
-        image.save(png := io.BytesIO(), "png", compress_level=4)
-        return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+        return _data_url(image)
+
+    def tint(self, areas: dict[str, np.ndarray]) -> str:
+        """A PNG data URL: each colour on its cells, a later one on top, and white elsewhere."""
+        index = np.zeros((self.height, self.width), np.uint8)
+        for number, cells in enumerate(areas.values(), 1):
+            index[self.resample(cells)] = number
+        image = Image.fromarray(index)
+        image.putpalette([part for ink in (PAPER, *areas) for part in ImageColor.getrgb(ink)])
+        return _data_url(image)
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class Fold:
     landslides: int
     absences: int
     auroc: float
+    auroc_common: float
 
 
 def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
@@ -110,7 +119,9 @@ def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
         HATCH: canvas.resample(model.lacks_evidence) & stripes,
         OUTLINE: _rim(searched | gaps),
     }
-    landslides = _thinned(model.samples[model.samples["is_landslide"]])
+    landslides = thinned(
+        model.samples[model.samples["is_landslide"]].drop_duplicates("landslide_no")
+    )
     scored = np.isfinite(model.scores)
     cells = int(np.count_nonzero(scored)) or 1
     return ScoreMap(
@@ -130,28 +141,33 @@ def relief(canvas: Canvas) -> str:
 def folds(canvas: Canvas, model: ModelContent) -> list[Fold]:
     """The test areas of the first spatial repeat, numbered from 1."""
     members = first_repeat(model.held_out).merge(model.samples, on="sample_id")
-    aurocs = metric(model, "spatial", "auroc").folds
+    own, common = (metric(model, "spatial", name).folds for name in ("auroc", "auroc_common"))
     areas = members.groupby(["repeat", "fold"])
     result = []
     for index, (key, samples) in enumerate(areas):
-        x, y = canvas.locate(_thinned(samples, max(MAX_DOTS // len(areas), 1)))
-        landslides = int(samples["is_landslide"].sum())
+        x, y = canvas.locate(thinned(samples, max(MAX_DOTS // len(areas), 1)))
         result.append(
             Fold(
                 number=index + 1,
                 colour=FOLD_COLOURS[index % len(FOLD_COLOURS)],
                 dots=dots(x, y),
                 centre=(round(x.mean()), round(y.mean())),
-                landslides=landslides,
-                absences=len(samples) - landslides,
-                auroc=aurocs.get(key, math.nan),
+                landslides=count_landslides(samples),
+                absences=int((~samples["is_landslide"]).sum()),
+                auroc=own.get(key, math.nan),
+                auroc_common=common.get(key, math.nan),
             )
         )
     return result
 
 
-def _thinned(points: pd.DataFrame, limit: int = MAX_DOTS) -> pd.DataFrame:
+def thinned(points: pd.DataFrame, limit: int = MAX_DOTS) -> pd.DataFrame:
     return points.sample(limit, random_state=0) if len(points) > limit else points
+
+
+def _data_url(image: Image.Image) -> str:
+    image.save(png := io.BytesIO(), "png", compress_level=4)
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
 def _rim(area: np.ndarray, pixels: int = 3) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lsmdb.report import charts, maps, results, verdict
+from lsmdb.report import charts, distributions, maps, results, sampling, verdict
 from lsmdb.report.content import ModelContent, ReportContent
 
 MISSING = "–"
@@ -23,6 +23,9 @@ class Section:
     folds: list[maps.Fold]
     roc: charts.Roc
     effects: charts.Effects
+    design: sampling.DesignMap
+    spreads: list[distributions.Spread]
+    shares: dict[str, pd.DataFrame]
 
 
 def render(content: ReportContent) -> str:
@@ -38,11 +41,19 @@ def render(content: ReportContent) -> str:
             folds=maps.folds(small, model),
             roc=charts.roc(model),
             effects=charts.effects(model),
+            design=sampling.design_map(small, model),
+            spreads=distributions.spreads(model),
+            shares=distributions.shares(model),
         )
         for model in content.models
     ]
     return _template().render(
-        run=content, sections=sections, large=large, small=small, relief=maps.relief(small)
+        run=content,
+        sections=sections,
+        large=large,
+        small=small,
+        relief=maps.relief(small),
+        masks=sampling.mask_maps(small, content),
     )
 
 
@@ -77,5 +88,7 @@ def _template() -> Template:
     )
     environment.filters.update(number=_number, amount=_amount, percent=_percent)
     environment.tests["known"] = pd.notna
-    environment.globals.update(maps=maps, results=results, limits=verdict)
+    environment.globals.update(
+        distributions=distributions, maps=maps, sampling=sampling, results=results, limits=verdict
+    )
     return environment.get_template("page.html")

@@ -25,6 +25,11 @@ def metric(model: ModelContent, scheme: str, name: str) -> Metric:
     )
 
 
+def count_landslides(samples: pd.DataFrame) -> int:
+    """A landslide counts once, however many of its cells were drawn."""
+    return int(samples.loc[samples["is_landslide"], "landslide_no"].nunique())
+
+
 def first_repeat(held_out: pd.DataFrame) -> pd.DataFrame:
     """The spatial folds that the page draws."""
     spatial = held_out[held_out["scheme"] == "spatial"]

@@ -4,14 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from lsmdb.report.content import ModelContent
-from lsmdb.report.results import metric
+from lsmdb.report.results import count_landslides, metric
 
 # These limits are conventions, not tests of significance. The page states them.
 USEFUL, FAIR, GOOD, SUSPECT = 0.6, 0.7, 0.8, 0.95  # AUROC
 GAIN_OVER_SLOPE = 0.02
 CLEAR_GAIN_OVER_SLOPE = 0.05
 WIDE_GAP = 0.05
+FLATTERY = 0.02
 FEW_LANDSLIDES = 50
 
 
@@ -19,43 +22,69 @@ FEW_LANDSLIDES = 50
 class Evidence:
     """Mean AUROCs, from spatial folds but for `random`. NaN where none could be measured."""
 
-    auroc: float
+    # On the model's own sample.
+    own: float
     random: float
-    slope_only: float
     without_flat: float
+    # On the common test sample.
+    common: float
+    # On whichever of the two gives the lower AUROC.
+    slope_only: float
     weakest: float  # each repeat's lowest fold, averaged
     strongest: float
     folds: int
     folds_skipped: int
+    # In the model's own sample, where a landslide may give many presences.
     landslides: int
+    presences: int
     absences: int
 
     @classmethod
     def of(cls, model: ModelContent) -> "Evidence":
-        spatial = metric(model, "spatial", "auroc")
+        own, common = (metric(model, "spatial", name) for name in ("auroc", "auroc_common"))
+        name = "auroc_common" if _common_decides(own.mean, common.mean) else "auroc"
+        spatial = metric(model, "spatial", name)
         by_repeat = spatial.folds.groupby("repeat")
-        landslides = int(model.samples["is_landslide"].sum())
+        presences = int(model.samples["is_landslide"].sum())
         return cls(
-            auroc=spatial.mean,
+            own=own.mean,
+            common=common.mean,
             random=metric(model, "random", "auroc").mean,
-            slope_only=metric(model, "spatial", "auroc_slope_only").mean,
+            slope_only=metric(model, "spatial", f"{name}_slope_only").mean,
             without_flat=metric(model, "spatial", "auroc_without_flat").mean,
             weakest=by_repeat.min().mean(),
             strongest=by_repeat.max().mean(),
             folds=int(spatial.folds.notna().sum()),
             folds_skipped=int(spatial.folds.isna().sum()),
-            landslides=landslides,
-            absences=len(model.samples) - landslides,
+            landslides=count_landslides(model.samples),
+            presences=presences,
+            absences=len(model.samples) - presences,
         )
+
+    @property
+    def auroc(self) -> float:
+        """The headline figure: the lower of the two samples' AUROCs."""
+        return self.common if _common_decides(self.own, self.common) else self.own
+
+    @property
+    def has_own_sample(self) -> bool:
+        """Whether the model's sample gives another result than the common one."""
+        return not np.isclose(self.own, self.common, rtol=0, atol=1e-9, equal_nan=True)
+
+    @property
+    def is_flattered(self) -> bool:
+        return round(self.own - self.common, 9) >= FLATTERY
 
     @property
     def luck(self) -> float:
         """The AUROC that scores drawn by lot reach once in 40 tries (Mann and Whitney's variance).
 
         It takes samples as independent. Neighbours are not, so true luck reaches further.
+        One test may see only a balanced draw, so absences beyond that do not count.
         """
-        pairs = max(self.landslides * self.absences, 1)
-        return 0.5 + 1.96 * math.sqrt((self.landslides + self.absences + 1) / (12 * pairs))
+        absences = min(self.absences, self.landslides)
+        pairs = max(self.landslides * absences, 1)
+        return 0.5 + 1.96 * math.sqrt((self.landslides + absences + 1) / (12 * pairs))
 
 
 @dataclass(frozen=True)
@@ -63,6 +92,11 @@ class Verdict:
     level: Literal["none", "weak", "fair", "good"]
     headline: str
     doubts: list[str]
+
+
+def headline(model: ModelContent) -> str:
+    """The verdict in one sentence, as the page gives it."""
+    return judge(Evidence.of(model)).headline
 
 
 def judge(evidence: Evidence) -> Verdict:
@@ -74,10 +108,14 @@ def judge(evidence: Evidence) -> Verdict:
     if serious:
         return Verdict("weak", f"Use this map with great caution: {serious[0][0]}.", doubts)
     if min(evidence.auroc, evidence.without_flat) >= GOOD and evidence.weakest >= FAIR:
-        headline = "This map is a good guide to which slopes need a closer look."
-        return Verdict("good", headline, doubts)
-    headline = "This map is a fair guide to which slopes need a closer look, but often errs."
-    return Verdict("fair", headline, doubts)
+        sentence = "This map is a good guide to which slopes need a closer look."
+        return Verdict("good", sentence, doubts)
+    sentence = "This map is a fair guide to which slopes need a closer look, but often errs."
+    return Verdict("fair", sentence, doubts)
+
+
+def _common_decides(own: float, common: float) -> bool:
+    return common < own or math.isnan(own)
 
 
 def _disqualification(e: Evidence) -> str | None:
@@ -135,6 +173,11 @@ def _serious_doubts(e: Evidence) -> list[tuple[str, str]]:
             "it could not be checked against the baselines",
             "There is no result for slope alone, or none for sloping ground.",
         ),
+        (
+            math.isnan(e.common),
+            "it could not be checked on the common test sample",
+            "The figures come from the model's own sample, which may flatter it.",
+        ),
     ]
     return [(clause, detail) for applies, clause, detail in checks if applies]
 
@@ -142,11 +185,17 @@ def _serious_doubts(e: Evidence) -> list[tuple[str, str]]:
 def _lesser_doubts(e: Evidence) -> list[str]:
     checks = [
         (
+            e.is_flattered,
+            f"The model's own sample flatters it: the AUROC is {e.own:.2f} there, but "
+            f"{e.common:.2f} on the common test sample. The difference comes from how the "
+            f"sample was drawn, so go by {e.common:.2f}.",
+        ),
+        (
             GAIN_OVER_SLOPE <= e.auroc - e.slope_only < CLEAR_GAIN_OVER_SLOPE,
             "It adds only a little to what the steepness of the ground already tells.",
         ),
         (
-            e.random - e.auroc > WIDE_GAP,
+            e.random - e.own > WIDE_GAP,
             f"Tested on randomly chosen points it reaches {e.random:.2f}. That figure flatters: "
             "part of what the model learned does not carry over to new ground.",
         ),

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -32,6 +33,8 @@ def fold_aurocs(held_out):
         "auroc": "score",
         "auroc_without_flat": "score",
         "auroc_slope_only": "slope_only_score",
+        "auroc_common": "score",
+        "auroc_common_slope_only": "slope_only_score",
     }
     rows = [
         (*key, metric, roc_auc_score(fold["is_landslide"], fold[column]))
@@ -58,11 +61,36 @@ def effect_table():
     return table.assign(lower=table["effect"] - 0.3, upper=table["effect"] + 0.3)
 
 
+def distribution_table():
+    quantiles = [0.05, 0.25, 0.5, 0.75, 0.95]
+    slopes = {
+        "presences": [20, 25, 30, 35, 50],
+        "absences": [0, 5, 10, 20, 40],
+        "area": [0, 5, 15, 25, 40],
+    }
+    rocks = {
+        "presences": {"granite": 0.35, "shale": 0.65},
+        "absences": {"granite": 0.65, "shale": 0.33, "tuff": 0.02},
+        "area": {"granite": 0.6, "shale": 0.34, "tuff": 0.06},
+    }
+    numbers = [
+        {"predictor": "slope", "group": group, "quantile": quantile, "value": value}
+        for group, values in slopes.items()
+        for quantile, value in zip(quantiles, values, strict=True)
+    ]
+    classes = [
+        {"predictor": "geology", "group": group, "label": label, "share": share}
+        for group, shares in rocks.items()
+        for label, share in shares.items()
+    ]
+    return pd.DataFrame(numbers + classes)
+
+
 def build_content(height=60, width=100, samples=400):
     """Level ground whose score rises from west to east.
 
     The northern tenth has no score, the southern half was searched, and the western tenth of that
-    half lacks evidence.
+    half lacks evidence. Absences keep off its eastern fifth. The sample is the common test sample.
     """
     rng = np.random.default_rng(0)
     grid = Grid(32632, 500_000, 5_000_000, 30, width, height)
@@ -72,6 +100,8 @@ def build_content(height=60, width=100, samples=400):
     searched, lacks_evidence = np.zeros((2, height, width), bool)
     searched[height // 2 :] = True
     lacks_evidence[height // 2 :, : width // 10] = True
+    landslide_free = searched.copy()
+    landslide_free[:, width - width // 5 :] = False
     points = pd.DataFrame(
         {
             "sample_id": rng.permutation(samples) + 1,
@@ -81,11 +111,13 @@ def build_content(height=60, width=100, samples=400):
         }
     )
     held_out = held_out_scores(points, rng)
+    points["landslide_no"] = points["sample_id"].where(points["is_landslide"])
     fold_metrics = fold_aurocs(held_out)
     performance = fold_metrics.groupby(["scheme", "metric"], as_index=False)["value"].agg(
         mean="mean", median="median", iqr=lambda v: np.ptp(v.quantile([0.25, 0.75])), folds="count"
     )
     fitted, unseen = np.array([2, 8, 30, 60, 100]), np.array([10, 20, 30, 60, 80])
+    unseen_km2 = np.array([0.81, 0.54, 0.54, 0.54, 0.27])
     model = ModelContent(
         name="gam",
         learner="gam",
@@ -95,6 +127,11 @@ def build_content(height=60, width=100, samples=400):
         ),
         scores=scores,
         searched=searched,
+        landslide_free=landslide_free,
+        design=None,
+        masks=["south"],
+        design_notes=["Absences keep 60 m from landslides."],
+        distributions=distribution_table(),
         lacks_evidence=lacks_evidence,
         unscored_share=0.1,
         samples=points,
@@ -113,7 +150,8 @@ def build_content(height=60, width=100, samples=400):
                 "landslides": fitted,
                 "landslides_per_km2": fitted / 0.54,
                 "held_out_landslides": unseen,
-                "held_out_per_km2": unseen / 0.54,
+                "held_out_area_km2": unseen_km2,
+                "held_out_per_km2": unseen / unseen_km2,
             }
         ),
         left_out=pd.DataFrame(
@@ -141,8 +179,29 @@ def build_content(height=60, width=100, samples=400):
             }
         ),
         notes=["2 outlines were repaired."],
+        masks={"south": searched, "tuff": lacks_evidence},
         models=[model],
     )
+
+
+def shift_common(model, by):
+    """The model with a common test sample of its own, on which every AUROC differs `by` so much."""
+
+    def shifted(table, column):
+        is_common = table["metric"].str.startswith("auroc_common")
+        return table.assign(**{column: table[column] + by * is_common})
+
+    return replace(
+        model,
+        design="crowns",
+        performance=shifted(model.performance, "mean"),
+        fold_metrics=shifted(model.fold_metrics, "value"),
+    )
+
+
+@pytest.fixture(scope="session")
+def with_common():
+    return shift_common
 
 
 @pytest.fixture(scope="session")

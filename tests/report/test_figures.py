@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageColor
 
-from lsmdb.report import charts, maps
+from lsmdb.report import charts, distributions, maps, sampling
 from lsmdb.report.svg import Axis
 
 
@@ -73,6 +73,7 @@ def test_landslides_and_the_scale_bar_are_true_to_the_grid(canvas, content):
     samples = pd.DataFrame(
         {"is_landslide": [True, False], "x": [500_300, 500_000], "y": [4_999_400, 5_000_000]}
     )
+    samples["landslide_no"] = [1, None]
     drawn = maps.score_map(canvas, replace(content.models[0], samples=samples))
     assert drawn.landslides == "M100,200h0"
     assert canvas.scale_bar == (pytest.approx(100 / 3), "1 km")  # the grid is 3 km wide
@@ -118,3 +119,38 @@ def test_a_wild_class_does_not_flatten_the_curves(content):
 )
 def test_ticks_are_round(low, high, labels):
     assert [label for _, label in Axis(low, high, 0, 100).ticks] == labels
+
+
+def test_the_design_map_tells_searched_from_landslide_free_ground(canvas, content):
+    tint = pixels(sampling.design_map(canvas, content.models[0]).tint)
+    expected = [maps.PAPER, sampling.FREE, sampling.KEPT_CLEAR]
+    assert [tuple(tint[at]) for at in [(100, 500), (400, 500), (400, 900)]] == [
+        ImageColor.getrgb(colour) for colour in expected
+    ]
+
+
+def test_a_mask_shows_its_cells_and_only_its_own_models_samples(canvas, content):
+    model = content.models[0]
+    samples = pd.DataFrame({"is_landslide": [True, False], "x": [500_300, 500_600], "y": 4_999_400})
+    user = replace(model, masks=["tuff"], samples=samples)
+    _, tuff = sampling.mask_maps(canvas, replace(content, models=[model, user, user]))
+    assert tuff.dots == sampling.Dots("M100,200h0", "M200,200h0", is_thinned=False)
+    inside = (pixels(tuff.tint) == ImageColor.getrgb(sampling.MASK)).all(axis=2)
+    assert inside.sum() == inside[300:, :100].sum() == 300 * 100
+
+
+def test_the_groups_of_a_predictor_share_one_scale(content):
+    (slope,) = distributions.spreads(content.models[0])
+    assert slope.boxes["presences"].tolist() == [40, 50, 60, 70, 100]
+    assert slope.boxes["absences"].tolist() == [0, 10, 20, 40, 80]
+
+
+def test_rare_classes_share_a_row_but_not_one_full_of_landslides(content):
+    model = content.models[0]
+    area = pd.DataFrame({"group": "area", "label": map(str, range(50)), "share": 0.02})
+    slides = pd.DataFrame({"group": ["presences"], "label": "49", "share": 1.0})
+    table = pd.concat([area, slides]).assign(predictor="geology")
+    shares = distributions.shares(replace(model, distributions=table))["geology"]
+    assert (shares.index[0], shares.index[-1]) == ("49", "45 others")
+    assert shares["area"].sum() == pytest.approx(1)
+    assert shares["absences"].isna().all()

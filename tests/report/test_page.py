@@ -57,7 +57,14 @@ def test_the_page_gives_the_runs_figures_and_its_warnings(content):
         "Hatched ground cannot be judged (6% of the map)",  # 300 of 5,400 cells
         "Gaps in the data leave 10% of the area",
         "15% of the landslides fell in the two lowest classes",  # held out; 5% as fitted
-        "which cover 40% of the searched area",
+        "in that test covered 50% of the searched area",  # 40% on the final map
+        "12.3 (10 on 0.81 km²) 3.7 (2 on 0.54 km²)",
+        "never mapped below “moderate”",
+        "Absences keep 60 m from landslides.",
+        "could fall on 2.2 of the 2.7 km² searched",
+        "tuff 0% 2% 6%",
+        "south: 2.7 km². Used by gam.",
+        "tuff: 0.27 km². No model’s design names it.",
         "learned from 200 landslides; it could not use 17 more",
         "tuff (0 of 3) too little evidence",
         "slope (degrees)",
@@ -103,9 +110,9 @@ def test_several_models_are_compared_after_the_first_map(content):
     "name",
     ["<script>alert(1)</script>", "\"'><b>$x^{2$ {{ 1 }} %s &amp;", "花崗岩 گرانیٹ", "w" * 300],
 )
-def test_users_text_stays_text(content, name):
+def test_users_text_stays_text(content, with_common, name):
     def named(name):
-        model = content.models[0]
+        model = with_common(content.models[0], -0.1)
         renamed = {"slope": f"a{name}", "geology": f"b{name}"}
         model = replace(
             model,
@@ -114,9 +121,16 @@ def test_users_text_stays_text(content, name):
             effects=model.effects.replace({"predictor": renamed, "label": {"shale": f"c{name}"}}),
             left_out=model.left_out.assign(inventory=name),
             notes=[name],
+            design=name,
+            design_notes=[name],
+            masks=[name],
+            distributions=model.distributions.replace(
+                {"predictor": renamed, "label": {"shale": f"c{name}"}}
+            ),
         )
         inputs = content.inputs.assign(file=name)
-        return Page(replace(content, study=name, inputs=inputs, models=[model, model]))
+        masks = {name: model.searched}
+        return Page(replace(content, study=name, inputs=inputs, masks=masks, models=[model, model]))
 
     page, plain = named(name), named("PLAIN")
     assert page.tags == plain.tags
@@ -138,6 +152,7 @@ def test_a_run_with_nothing_measured_says_so(content):
         searched_area_km2=0.0,
         landslides=0,
         held_out_landslides=0,
+        held_out_area_km2=np.nan,
         **dict.fromkeys(["score_from", "landslides_per_km2", "held_out_per_km2"], np.nan),
     )
     page = Page(
@@ -156,7 +171,7 @@ def test_a_run_with_nothing_measured_says_so(content):
 
 
 def test_empty_tables_render(content):
-    names = ["held_out", "fold_metrics", "performance", "effects", "left_out"]
+    names = ["held_out", "fold_metrics", "performance", "effects", "left_out", "distributions"]
     empty = {name: pd.DataFrame(columns=getattr(content.models[0], name).columns) for name in names}
     page = Page(with_model(content, **empty))
     assert "No landslide record was left out" in page.text
@@ -174,3 +189,47 @@ def test_a_large_sample_is_thinned_and_says_so(make_content):
     page = Page(make_content(samples=100_000))
     assert "4,000 of 50,000 drawn" in page.text
     assert len(page.html) < 300_000
+
+
+def test_a_flattering_sample_is_named_and_does_not_lead(content, with_common):
+    model = content.models[0]
+    own = model.performance.set_index(["scheme", "metric"]).loc[("spatial", "auroc"), "mean"]
+    crowns = replace(with_common(model, -0.25), name="top")
+    page = Page(replace(content, models=[crowns, model]))
+    opening = page.text[: page.text.index("side by side")]
+    assert f"{100 * (own - 0.25):.0f} times in 100" in opening
+    assert "own sample flatters it" in opening
+    assert "Without flat ground" not in opening
+    assert f"Common test: this model Unseen areas {own - 0.25:.3f}" in page.text
+    assert f"Own sample: this model Unseen areas {own:.3f}" in page.text
+    assert re.search(rf"top crowns {own - 0.25:.3f} \S+ {own:.3f}", page.text)
+    assert re.search(rf"gam default {own:.3f} \S+ same", page.text)
+    assert not page.shows_a_missing_value
+
+
+def test_one_sample_is_not_shown_twice(content):
+    text = Page(replace(content, models=content.models * 2)).text
+    assert "Common test" not in text
+    assert "own sample" not in text.lower()
+
+
+def test_many_cells_of_one_landslide_count_once(content):
+    samples = content.models[0].samples
+    numbers = (samples["x"].rank().sub(1) // 40).where(samples["is_landslide"])  # two to a fold
+    page = Page(with_model(content, samples=samples.assign(landslide_no=numbers)))
+    assert "learned from 10 landslides" in page.text
+    assert "it rests on only 10 landslides" in page.text
+    assert "200 cells on 10 landslides and 200 landslide-free spots" in page.text
+    assert re.search(r"AUROC 1 2 \d+ 0\.\d\d 2 2 ", page.text)
+    landslide_dots = next(value for name, value in page.attributes if name == "d")
+    assert landslide_dots.count("M") == 10
+
+
+def test_twenty_masks_and_ten_models_give_a_small_page(make_content):
+    content = make_content(600, 600, samples=4000)
+    rough = np.random.default_rng(0).normal(500, 20, content.grid.shape).astype("float32")
+    masks = {f"above {n}": rough > 490 + n for n in range(20)}
+    models = [replace(content.models[0], masks=list(masks))] * 10
+    page = Page(replace(content, masks=masks, models=models))
+    assert page.text.count("km². Used by gam") == 20
+    assert len(page.html) < 3_000_000

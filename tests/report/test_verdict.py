@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu, norm
 
-from lsmdb.report.verdict import Evidence, judge
+from lsmdb.report.verdict import Evidence, headline, judge
 
 SOUND = Evidence(
-    auroc=0.85,
+    own=0.85,
+    common=0.85,
     random=0.86,
     slope_only=0.7,
     without_flat=0.83,
@@ -18,8 +19,13 @@ SOUND = Evidence(
     folds=10,
     folds_skipped=0,
     landslides=500,
+    presences=500,
     absences=500,
 )
+
+
+def sound_but(auroc=SOUND.auroc, **change):
+    return replace(SOUND, **{"own": auroc, "common": auroc} | change)
 
 
 @pytest.mark.parametrize(
@@ -42,11 +48,15 @@ SOUND = Evidence(
         ({"auroc": 0.52}, "none", "no better than chance"),
         ({"auroc": 0.3}, "none", "no better than chance"),
         ({"landslides": 4, "absences": 4}, "none", "cannot be told from chance"),
+        ({"common": 0.52}, "none", "no better than chance"),
+        ({"own": 0.52}, "none", "no better than chance"),
+        ({"common": nan}, "weak", "could not be checked on the common test"),
+        ({"landslides": 4, "presences": 900}, "none", "cannot be told from chance"),
         ({"auroc": nan}, "none", "could not be tested"),
     ],
 )
 def test_the_worst_finding_sets_the_headline(change, level, words):
-    verdict = judge(replace(SOUND, **change))
+    verdict = judge(sound_but(**change))
     assert verdict.level == level
     assert words in verdict.headline
 
@@ -55,6 +65,7 @@ def test_the_worst_finding_sets_the_headline(change, level, words):
     ("change", "words"),
     [
         ({"random": 0.93}, "flatters"),
+        ({"common": 0.83}, "own sample flatters it: the AUROC is 0.85 there, but 0.83"),
         ({"slope_only": 0.82}, "adds only a little"),
         ({"folds_skipped": 2}, "2 of 12"),
         ({"auroc": 0.98}, "shows the landslides themselves"),
@@ -62,15 +73,15 @@ def test_the_worst_finding_sets_the_headline(change, level, words):
 )
 def test_lesser_doubts_are_named_even_for_a_good_map(change, words):
     assert judge(SOUND).doubts == []
-    (doubt,) = judge(replace(SOUND, **change)).doubts
+    (doubt,) = judge(sound_but(**change)).doubts
     assert words in doubt
 
 
 def test_luck_is_where_the_mann_whitney_test_turns_significant():
-    absences, landslides = np.arange(300), np.arange(200) * 1.5 + 15.25
+    absences, landslides = np.arange(200) * 1.5, np.arange(300) + 15.25
     result = mannwhitneyu(landslides, absences, alternative="greater", use_continuity=False)
     standard_error = (result.statistic / (200 * 300) - 0.5) / norm.isf(result.pvalue)
-    luck = replace(SOUND, landslides=200, absences=300).luck
+    luck = replace(SOUND, landslides=300, absences=200).luck
     assert luck == pytest.approx(0.5 + norm.isf(0.025) * standard_error, abs=1e-5)
 
 
@@ -90,3 +101,21 @@ def test_the_spread_is_of_spatial_folds_within_each_repeat(content):
     evidence = Evidence.of(replace(content.models[0], fold_metrics=metrics))
     assert (evidence.weakest, evidence.strongest) == pytest.approx((0.65, 0.85))
     assert (evidence.folds, evidence.folds_skipped, evidence.landslides) == (4, 1, 200)
+
+
+@pytest.mark.parametrize(("shift", "change"), [(-0.25, -0.25), (0.05, 0)])
+def test_the_lower_sample_brings_its_own_baseline_and_spread(content, with_common, shift, change):
+    model = content.models[0]
+    before, after = Evidence.of(model), Evidence.of(with_common(model, shift))
+    for name in ("auroc", "slope_only", "weakest", "strongest"):
+        assert getattr(after, name) == pytest.approx(getattr(before, name) + change)
+
+
+def test_a_small_or_unflattering_difference_raises_no_doubt():
+    assert judge(sound_but(common=0.835)).doubts == judge(sound_but(common=0.9)).doubts == []
+
+
+def test_the_headline_of_a_model_rests_on_the_common_test(content, with_common):
+    model = content.models[0]
+    assert "fair guide" in headline(model)
+    assert headline(with_common(model, -0.25)).startswith("Do not rely on this map")
