@@ -23,6 +23,7 @@ UNSCORED, OUTLINE, HATCH, PAPER, RELIEF = "#9aa7b5", "#0050c8", "#1b1b1b", "#fff
 FOLD_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333")
 SHADES = 16
 MAX_DOTS = 4000
+MOST_OUTLINE = 0.04  # of the picture
 
 
 class Canvas:
@@ -170,6 +171,10 @@ def _data_url(image: Image.Image) -> str:
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
-def _rim(area: np.ndarray, pixels: int = 3) -> np.ndarray:
-    """The area's outermost pixels, also where it meets the picture's edge."""
-    return area & ~minimum_filter(area, size=2 * pixels + 1, mode="constant")
+def _rim(area: np.ndarray) -> np.ndarray:
+    """The area's outermost pixels, also where it meets the picture's edge.
+
+    A ragged area, such as the ground seen from a road, gets a thin line that hides few scores.
+    """
+    wide, thin = (area & ~minimum_filter(area, size=size, mode="constant") for size in (7, 3))
+    return wide if wide.mean() < MOST_OUTLINE else thin

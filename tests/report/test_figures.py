@@ -52,6 +52,14 @@ def test_the_outline_rings_the_searched_area(picture):
     assert np.flatnonzero(outline[:, 500]).tolist() == [300, 301, 302, 597, 598, 599]
 
 
+def test_a_ragged_searched_area_gets_a_thin_outline(canvas, content):
+    model = content.models[0]
+    strips = model.searched & (np.arange(100) % 2 == 0)
+    drawn = maps.score_map(canvas, replace(model, searched=strips))
+    outline = (pixels(drawn.picture) == ImageColor.getrgb(maps.OUTLINE)).all(axis=2)
+    assert np.flatnonzero(outline[450, :20]).tolist() == [0, 9]
+
+
 def test_a_hole_in_the_searched_area_is_ringed_only_if_it_has_scores(canvas, content):
     model = content.models[0]
     searched, scores = model.searched.copy(), model.scores.copy()

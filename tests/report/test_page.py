@@ -57,7 +57,7 @@ def test_the_page_gives_the_runs_figures_and_its_warnings(content):
         "Hatched ground cannot be judged (6% of the map)",  # 300 of 5,400 cells
         "Gaps in the data leave 10% of the area",
         "15% of the landslides fell in the two lowest classes",  # held out; 5% as fitted
-        "in that test covered 50% of the searched area",  # 40% on the final map
+        "which covered 50% of the ground tested",  # 40% on the final map
         "12.3 (10 on 0.81 km²) 3.7 (2 on 0.54 km²)",
         "never mapped below “moderate”",
         "Absences keep 60 m from landslides.",
