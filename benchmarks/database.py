@@ -66,11 +66,12 @@ def feature_table(db: Connection, run: Run) -> dict[str, Any]:
     peer_s = timeit.timeit(
         lambda: db.execute(
             "create table peer_features as select sample_id, name, ST_Value(rast, geom) as value "
-            "from lsm_core.samples join layers on ST_Intersects(rast, geom)"
+            "from lsm_core.samples join layers on ST_Intersects(rast, geom) where key = %s",
+            [run.keys["samples:glm"]],
         ),
         number=1,
     )
-    lsmdb_s = remake_s(db, run.study, "features")
+    lsmdb_s = remake_s(db, run.study, "features:glm")
     [(equal,)] = db.execute(
         "select count(*) from lsm.features f join peer_features p "
         "on (f.sample_id, predictor, f.value) = (p.sample_id, name, p.value::real)"

@@ -1,4 +1,4 @@
-"""Timing one of a study's dbt stages."""
+"""Timing one of a study's dbt steps."""
 
 import timeit
 
@@ -7,14 +7,15 @@ from psycopg import Connection
 from lsmdb.db import dbt, ledger
 
 
-def remake_s(db: Connection, study: str, stage: str) -> float:
-    """The least wall time to make a stage's keys anew, with the call to a dbt that has started."""
+def remake_s(db: Connection, study: str, step: str) -> float:
+    """The least wall time to make a step's key anew, with the call to a dbt that has started."""
+    [(key, stage)] = db.execute(
+        "select key, stage from lsm_core.plan where (study, step) = (%s, %s)", [study, step]
+    )
     with dbt.worker(db) as worker:
 
         def forget() -> None:
-            db.execute(
-                "delete from lsm_core.products where study = %s and stage = %s", [study, stage]
-            )
+            db.execute("delete from lsm_core.products where key = %s", [key])
 
         def make() -> None:
             worker.start(study, [stage])

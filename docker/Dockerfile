@@ -13,7 +13,7 @@ RUN pip install --no-cache-dir --constraint /src/constraints.txt /src \
 
 # Any uid may run the image, so that results belong to the user who owns the data folder.
 ENV XDG_CACHE_HOME=/tmp/cache
-USER lsmdb
+USER 1000
 WORKDIR /data
 ENTRYPOINT ["lsmdb"]
 CMD ["--help"]

@@ -7,9 +7,15 @@ values
 ('load_dem', 'python', 1),
 ('load_raster', 'python', 1),
 ('load_shapes', 'python', 1),
+('load_osm', 'python', 1),
 ('load_inventory', 'python', 1),
 ('terrain', 'python', 1),
 ('distance', 'python', 1),
+('watersheds', 'python', 1),
+('neighbours', 'python', 1),
+('route', 'python', 1),
+('viewshed', 'python', 1),
+('buffer', 'python', 1),
 ('fit', 'python', 1),
 ('predict', 'python', 1),
 ('snapshots', 'sql', 1),
@@ -19,7 +25,11 @@ values
 ('classes', 'dbt', 1),
 ('tiles', 'dbt', 1),
 ('searched_areas', 'dbt', 1),
+('landslide_cells', 'dbt', 1),
+('regions', 'dbt', 1),
 ('masks', 'dbt', 1),
+('sample_masks', 'dbt', 1),
+('presences', 'dbt', 1),
 ('samples', 'dbt', 1),
 ('features', 'dbt', 1),
 ('performance', 'dbt', 1),
@@ -151,6 +161,7 @@ language plpgsql
 set search_path from current
 set enable_nestloop = off
 set jit = off
+set datestyle = 'ISO'
 set client_min_messages = warning
 as $$
 begin

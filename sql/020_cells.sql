@@ -49,21 +49,3 @@ begin
     );
 end
 $$;
-
--- The cell that a tile gives as its n-th draw, from 0 to 65535: a permutation that depends on
--- `salt` alone, made of four Feistel rounds. Drawing more cells keeps the earlier ones.
-create or replace function lsm_core.shuffled_cell(n int, salt bigint)
-returns int
-language plpgsql immutable strict parallel safe
-as $$
-declare
-    high int := n >> 8;
-    low int := n & 255;
-begin
-    high := high # (hashint4extended(low, salt) & 255);
-    low := low # (hashint4extended(high + 256, salt) & 255);
-    high := high # (hashint4extended(low + 512, salt) & 255);
-    low := low # (hashint4extended(high + 768, salt) & 255);
-    return (high << 8) | low;
-end
-$$;

@@ -7,6 +7,20 @@ returns float8
 language sql immutable parallel safe
 as $$ select -3.4028234663852886e38::float8 $$;
 
+-- A tile of the grid without a band.
+create or replace function lsm_core.tile_frame(grid lsm_core.grids, tile_id int)
+returns raster
+language sql immutable strict parallel safe
+set search_path from current
+as $$
+    select ST_MakeEmptyRaster(
+        256, 256,
+        grid.west + (tile_id & 65535) * 256 * grid.cell_m,
+        grid.north - (tile_id >> 16) * 256 * grid.cell_m,
+        grid.cell_m, -grid.cell_m, 0, 0, grid.srid
+    )
+$$;
+
 -- A tile from runs of cells, each with a value. A later run paints over an earlier one.
 create or replace function lsm_core.paint(
     grid lsm_core.grids, tile_id int, first_cells int[], last_cells int[], run_values real[]
@@ -27,12 +41,9 @@ begin
             cells[line][col] := value;
         end loop;
     end loop;
-    return ST_SetValues(ST_AddBand(ST_MakeEmptyRaster(
-        256, 256,
-        grid.west + (tile_id & 65535) * 256 * grid.cell_m,
-        grid.north - (tile_id >> 16) * 256 * grid.cell_m,
-        grid.cell_m, -grid.cell_m, 0, 0, grid.srid
-    ), '32BF'::text, 0, lsm_core.nodata()), 1, 1, 1, cells);
+    return ST_SetValues(
+        ST_AddBand(lsm_core.tile_frame(grid, tile_id), '32BF'::text, 0, lsm_core.nodata()), 1, 1, 1, cells
+    );
 end
 $$;
 
@@ -64,6 +75,33 @@ as $$
     select right(
         encode(ST_AsBinary(ST_Reclass(tile, 1, '[-3e38-3e38]:49', '8BUI', 48)), 'escape'), 65536
     )::bit varying
+$$;
+
+-- The cells whose value lies from `low` to `high`, and is one of `among` unless that is null.
+-- `among` must rise.
+create or replace function lsm_core.cells_matching(tile raster, low real, high real, among real[])
+returns bit varying
+language sql immutable parallel safe
+set search_path from current
+as $$
+    select string_agg(case
+        when value between low and high and value <> lsm_core.nodata()
+            and (among is null or among[width_bucket(value, among)] = value)
+        then '1' else '0'
+    end, '')::bit varying
+    from (select unnest(ST_DumpValues(tile, 1, false))::real as value) as cells
+$$;
+
+-- A mask's tile as polygons. The tile is the header of a byte raster, and then the mask as digits.
+create or replace function lsm_core.outline(grid lsm_core.grids, tile_id int, cells bit varying)
+returns geometry
+language sql immutable strict parallel safe
+set search_path from current
+as $$
+    select ST_Multi(ST_Polygon(ST_RastFromWKB(
+        substr(blank, 1, length(blank) - 65536) || convert_to(cells::text, 'UTF8')
+    )))
+    from ST_AsBinary(ST_AddBand(lsm_core.tile_frame(grid, tile_id), '8BUI'::text, 49, 48)) as blank
 $$;
 
 -- Each value becomes the `new_values` entry of the highest `source_from` that it reaches. These

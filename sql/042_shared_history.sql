@@ -122,7 +122,12 @@ begin
 
     -- The two tables have the same columns in the same order, and the history has one more.
     insert into lsm_core.revisions
-    select changed.*, nullif(current_setting('lsmdb.import_id', true), '')::int from changed;
+    select changed.*, (
+        select max(import_id) from lsm_core.imports
+        where imported_by = session_user and imported_at >= transaction_timestamp()
+            and import_id::text = current_setting('lsmdb.import_id', true)
+    )
+    from changed;
     return null;
 end
 $$;

@@ -1,11 +1,21 @@
 -- Merging a file into a shared inventory. Python fills two temporary tables first:
---   incoming   the file's records
+--   incoming   the file's records, and for a field file the fields that were `touched` in each
 --   expected   the ids that the file should hold, and for a field file the revision exported
 -- A three-way merge, field by field: a field takes the file's value only where the file differs
 -- from the base, which is what the file said last, or the exported revision.
 
--- The fields that both sides changed, and differently. Dates conflict as a whole, and retiring a
--- record conflicts with any change to it.
+-- A date changes as a whole: the fields, and with any part of the date all of it.
+create or replace function lsm_core.with_dates(fields text[])
+returns text[]
+language sql immutable parallel safe
+as $$
+    select array(
+        select distinct unnest(fields || case when fields && dates then dates end) order by 1
+    )
+    from (values ('{earliest,latest,date_text}'::text[])) as parts (dates)
+$$;
+
+-- The fields that both sides changed, and differently. Retiring a record conflicts with any change.
 create or replace function lsm_core.conflicts(in_file text[], in_database text[], unequal text[])
 returns text[]
 language sql immutable parallel safe
@@ -17,8 +27,6 @@ as $$
             field = any(in_database)
             or 'is_retired' = any(in_database) and 'is_retired' = any(unequal)
             or field = 'is_retired' and cardinality(in_database) > 0
-            or array[field] && '{earliest,latest,date_text}'
-                and in_database && '{earliest,latest,date_text}'
         )
     )
 $$;
@@ -44,6 +52,7 @@ begin
             record.fid,
             first.revision as base_revision,
             lsm_core.content_of(incoming) as said,
+            coalesce(incoming.touched, '{}') as touched,
             coalesce(kept.content, lsm_core.content_of(first)) as base
         from pg_temp.incoming
         full join pg_temp.expected using (id)
@@ -55,13 +64,13 @@ begin
         where record.inventory = into_inventory and not (incoming.id is null and record.is_retired)
     )
     select
-        fid, base_revision, base,
+        fid, base_revision, base, touched,
         coalesce(said, base || '{"is_retired": true}') as said,
         case when said is null and not retire_missing then 'missing' end as outcome,
         '{}'::text[] as fields,
         null::jsonb as merged
     from compared
-    where said is null or (
+    where said is null or touched <> '{}' or (
         said - ignored <> base - ignored
         and lsm_core.changed_fields(base - ignored, said - ignored) <> '{}'
     );
@@ -74,7 +83,7 @@ begin
     with sides as materialized (
         select
             outcomes.fid, said, current,
-            lsm_core.changed_fields(base - ignored, said - ignored) as in_file,
+            lsm_core.with_dates(lsm_core.changed_fields(base - ignored, said - ignored) || touched) as in_file,
             lsm_core.changed_fields(current, said) as unequal,
             -- A field file's base never moves, so a field that was changed back counts as changed.
             case when is_field_file then array(
@@ -93,7 +102,7 @@ begin
             select field from unnest(in_file) as field
             where field = any(unequal) and (prefer = 'file' or field <> all(conflicts))
         ) as taken
-        from (select *, lsm_core.conflicts(in_file, in_database, unequal) as conflicts from sides) as s
+        from (select *, lsm_core.conflicts(in_file, lsm_core.with_dates(in_database), unequal) as conflicts from sides) as s
     )
     update pg_temp.outcomes
     set

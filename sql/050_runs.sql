@@ -25,6 +25,9 @@ select
     (run.keys ->> 'dem')::uuid as dem_key,
     (run.keys ->> ('area:' || model.key))::uuid as area_key,
     (run.keys ->> ('mask:' || model.key))::uuid as mask_key,
+    (run.keys ->> ('sample_masks:' || model.key))::uuid as sample_masks_key,
+    (run.keys ->> ('presences:' || model.key))::uuid as presences_key,
+    (run.keys ->> ('common_samples:' || model.key))::uuid as common_samples_key,
     (run.keys ->> ('samples:' || model.key))::uuid as samples_key,
     (run.keys ->> ('features:' || model.key))::uuid as features_key,
     (run.keys ->> ('fit:' || model.key))::uuid as fit_key,
@@ -46,6 +49,46 @@ select
     layer.value ->> 'unit' as unit
 from lsm_core.study_runs as run
 cross join lateral jsonb_each(run.settings -> 'available_layers') as layer;
+
+-- The named masks, and each model's own as MODEL.searched and so on.
+create or replace view lsm_core.run_masks as
+select
+    run.study,
+    run.run_id,
+    run.is_published,
+    (run.keys ->> 'dem')::uuid as dem_key,
+    mask.name as mask,
+    regions.tile_id,
+    regions.cells
+from lsm_core.study_runs as run
+cross join lateral jsonb_object_keys(run.settings -> 'masks') as mask (name)
+inner join lsm_core.regions on regions.key = (run.keys ->> ('region:' || mask.name))::uuid
+union all
+select
+    models.study,
+    models.run_id,
+    models.is_published,
+    models.dem_key,
+    models.model || '.lacks_evidence' as mask,
+    regions.tile_id,
+    regions.cells
+from lsm_core.run_models as models
+inner join lsm_core.regions on models.map_key = regions.key
+union all
+select
+    models.study,
+    models.run_id,
+    models.is_published,
+    models.dem_key,
+    models.model || kinds.ending as mask,
+    masks.tile_id,
+    bit_or(case kinds.ending when '.searched' then masks.searched else masks.landslide_free end) as cells
+from lsm_core.run_models as models
+cross join (values ('.searched'), ('.landslide_free')) as kinds (ending)
+inner join lsm_core.sample_masks as masks on models.sample_masks_key = masks.key
+group by
+    models.study, models.run_id, models.is_published, models.dem_key, models.model || kinds.ending,
+    masks.tile_id;
 
 -- Each record beside its cleaned form. OFFSET 0 keeps the second read an index look-up.
 create or replace view lsm_core.run_landslides as
@@ -82,8 +125,7 @@ select
         where
             winner.key = (run.keys ->> ('records:' || duplicate.winner_inventory))::uuid
             and winner.record_no = duplicate.winner_record_no
-    ) as duplicate_of,
-    landslide.excluded_reason as own_reason
+    ) as duplicate_of
 from lsm_core.study_runs as run
 cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
 inner join lsm_core.records as record
@@ -146,10 +188,10 @@ begin
 end
 $$;
 
--- The value of the cell at a place, which may have any SRID. Null off the grid and on nodata.
-create or replace function lsm_core.value_at(dem_key uuid, layer_key uuid, place geometry)
-returns float8
-language plpgsql stable strict
+-- The cell at a place, which may have any SRID. No row off the grid.
+create or replace function lsm_core.cell_at(dem_key uuid, place geometry)
+returns table (tile_id int, cell int)
+language plpgsql stable strict rows 1
 set search_path from current
 as $$
 declare
@@ -159,7 +201,7 @@ declare
     line int;
 begin
     if point is null then
-        return null;
+        return;
     elsif ST_SRID(point) = 0 then
         raise exception 'the geometry has no SRID' using errcode = 'invalid_parameter_value',
             hint = 'Give one, as in ST_Point(longitude, latitude, 4326).';
@@ -175,15 +217,33 @@ begin
         begin
             point := ST_Transform(point, grid.srid);
         exception when internal_error then  -- too far away for the grid's projection
-            return null;
+            return;
         end;
     end if;
     col := lsm_core.cell_index(ST_X(point) - grid.west, grid.cell_m);
     line := lsm_core.cell_index(grid.north - ST_Y(point), grid.cell_m);
+    if col between 0 and grid.width - 1 and line between 0 and grid.height - 1 then
+        tile_id := lsm_core.tile_id(col, line);
+        cell := lsm_core.cell_no(col, line);
+        return next;
+    end if;
+end
+$$;
+
+-- Null off the grid and on nodata.
+create or replace function lsm_core.value_at(dem_key uuid, layer_key uuid, place geometry)
+returns float8
+language plpgsql stable strict
+set search_path from current
+as $$
+declare
+    spot record;
+begin
+    select * into spot from lsm_core.cell_at(dem_key, place);
     return (
-        select ST_Value(rast, 1, (col & 255) + 1, (line & 255) + 1)
+        select ST_Value(rast, 1, (spot.cell & 255) + 1, (spot.cell >> 8) + 1)
         from lsm_core.tiles
-        where key = layer_key and tile_id = lsm_core.tile_id(col, line)
+        where key = layer_key and tile_id = spot.tile_id
     );
 end
 $$;

@@ -158,17 +158,59 @@ where layers.is_published;
 
 comment on view lsm.classes is 'The classes of each layer that has any, with their values.';
 
-create or replace view lsm.searched_areas as
+create or replace view lsm.masks as
 select
-    models.study,
-    models.model,
-    st_transform(st_multi(areas.geom), 4326)::geometry (multipolygon, 4326) as geom
-from lsm_core.run_models as models
-inner join lsm_core.searched_areas as areas on models.area_key = areas.key
-where models.is_published;
+    masks.study,
+    masks.mask,
+    masks.tile_id,
+    st_transform(lsm_core.outline(grids, masks.tile_id, masks.cells), 4326)::geometry (multipolygon, 4326)
+        as geom,
+    bit_count(masks.cells) * grids.cell_m ^ 2 / 1e6 as area_km2
+from lsm_core.run_masks as masks
+inner join lsm_core.grids on masks.dem_key = grids.key
+where masks.is_published and bit_count(masks.cells) > 0;
 
-comment on view lsm.searched_areas is
-'Where a model draws its samples: the boundary, or else the buffered hull of its landslides.';
+comment on view lsm.masks is
+'Each named mask, and each model''s searched, landslide_free and lacks_evidence, one row a tile.';
+
+create or replace view lsm.routes as
+select
+    run.study,
+    mask.name as mask,
+    st_transform(st_multi(st_collect(shapes.geom)), 4326)::geometry (multilinestring, 4326) as geom
+from lsm_core.study_runs as run
+cross join lateral jsonb_object_keys(run.settings -> 'masks') as mask (name)
+inner join lsm_core.shapes on shapes.key = (run.keys ->> ('route:' || mask.name))::uuid
+where run.is_published
+group by run.study, mask.name;
+
+comment on view lsm.routes is 'The round past all landslides that a mask has found on its roads.';
+
+create or replace view lsm.landslide_cells as
+select
+    run.study,
+    inventory.name as inventory,
+    cells.record_no,
+    st_transform(st_point(
+        lsm_core.cell_x(cells.tile_id, cells.cell, grids.west, grids.cell_m),
+        lsm_core.cell_y(cells.tile_id, cells.cell, grids.north, grids.cell_m),
+        grids.srid
+    ), 4326)::geometry (point, 4326) as geom,
+    cells.is_covered,
+    cells.elevation,
+    cells.areal_fraction,
+    cells.centrality,
+    cells.area_m2,
+    cells.compactness_deg
+from lsm_core.study_runs as run
+cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
+inner join lsm_core.grids on grids.key = (run.keys ->> 'dem')::uuid
+inner join lsm_core.landslide_cells as cells
+    on cells.key = (run.keys ->> ('landslide_cells:' || inventory.name))::uuid
+where run.is_published;
+
+comment on view lsm.landslide_cells is
+'Each cell that a landslide touches, for the inventories whose cells a sample design selects from.';
 
 create or replace view lsm.samples as
 select
@@ -178,12 +220,46 @@ select
     samples.is_landslide,
     st_transform(samples.geom, 4326)::geometry (point, 4326) as geom,
     samples.inventory,
-    samples.record_no
+    samples.record_no,
+    nullif(samples.part, '') as part,
+    samples.stratum
 from lsm_core.run_models as models
 inner join lsm_core.samples on models.samples_key = samples.key
 where models.is_published;
 
 comment on view lsm.samples is 'The landslides and absences that each model was fitted on.';
+
+create or replace view lsm.common_samples as
+select
+    models.study,
+    models.model,
+    samples.sample_id,
+    samples.is_landslide,
+    st_transform(samples.geom, 4326)::geometry (point, 4326) as geom,
+    samples.inventory,
+    samples.record_no
+from lsm_core.run_models as models
+inner join lsm_core.samples on models.common_samples_key = samples.key
+where models.is_published;
+
+comment on view lsm.common_samples is
+'The common test: one cell anywhere on each landslide, and as many absences drawn the default way.';
+
+create or replace view lsm.common_folds as
+select
+    models.study,
+    models.model,
+    folds.scheme,
+    folds.repeat,
+    folds.fold,
+    held_out.sample_id,
+    held_out.score
+from lsm_core.run_models as models
+inner join lsm_core.folds on models.fit_key = folds.key
+cross join lateral unnest(folds.common_ids, folds.common_scores) as held_out (sample_id, score)
+where models.is_published;
+
+comment on view lsm.common_folds is 'As lsm.folds, for lsm.common_samples.';
 
 create or replace view lsm.features as
 select
@@ -275,7 +351,7 @@ from lsm.performance_history
 where is_published;
 
 comment on view lsm.performance is
-'Each metric over all held-out folds. The figure to quote is the spatial auroc.';
+'Each metric over all held-out folds. Quote the spatial auroc, or auroc_common if that is lower.';
 
 create or replace view lsm.effects as
 select
@@ -309,7 +385,8 @@ select
     classes.landslides,
     classes.held_out_landslides,
     classes.landslides / nullif(classes.searched_area_km2, 0) as landslides_per_km2,
-    classes.held_out_landslides / nullif(classes.searched_area_km2, 0) as held_out_per_km2
+    classes.held_out_area_km2,
+    classes.held_out_landslides / nullif(classes.held_out_area_km2, 0) as held_out_per_km2
 from lsm_core.run_models as models
 inner join lsm_core.score_classes as classes on models.score_classes_key = classes.key
 where models.is_published;
@@ -320,52 +397,18 @@ create or replace view lsm.left_out as
 select
     models.study,
     models.model,
-    unused.inventory,
-    unused.record_no,
-    landslides.source_id,
-    case
-        when landslides.own_reason is not null then landslides.own_reason
-        when
-            exists (
-                select 1
-                from lsm_core.duplicates
-                where
-                    duplicates.key = (models.keys ->> ('duplicates:' || models.model))::uuid
-                    and duplicates.inventory = unused.inventory
-                    and duplicates.record_no = unused.record_no
-                offset 0
-            )
-            then 'duplicate'
-        else 'a predictor has no value there'
-    end as excluded_reason
-from lsm_core.run_models as models
-cross join
-    lateral (
-        select
-            inventory.name as inventory,
-            records.record_no
-        from jsonb_array_elements_text(models.settings -> 'inventories') as inventory (name)
-        inner join lsm_core.records
-            on records.key = (models.keys ->> ('records:' || inventory.name))::uuid
-        except
-        select
-            samples.inventory,
-            samples.record_no
-        from lsm_core.samples
-        where samples.key = models.samples_key
-    ) as unused
-cross join
-    lateral (
-        select
-            run_landslides.source_id,
-            run_landslides.own_reason
-        from lsm_core.run_landslides
+    presences.inventory,
+    presences.record_no,
+    (
+        select records.source_id
+        from lsm_core.records
         where
-            run_landslides.run_id = models.run_id
-            and run_landslides.inventory = unused.inventory
-            and run_landslides.record_no = unused.record_no
-        offset 0
-    ) as landslides
-where models.is_published;
+            records.key = (models.keys ->> ('records:' || presences.inventory))::uuid
+            and records.record_no = presences.record_no
+    ) as source_id,
+    presences.excluded_reason
+from lsm_core.run_models as models
+inner join lsm_core.presences on models.presences_key = presences.key
+where models.is_published and presences.excluded_reason is not null;
 
 comment on view lsm.left_out is 'The records of its inventories that each model could not use.';

@@ -45,12 +45,23 @@ set search_path from current
 as $$
 declare
     shape geometry := new.geom;
-    is_reshaped boolean := tg_op = 'INSERT' or ST_AsEWKB(new.geom) is distinct from ST_AsEWKB(old.geom);
+    is_reshaped boolean := true;
+    seen lsm_core.revisions;
     stored lsm_core.shared_records;
 begin
     if tg_op = 'DELETE' then
         update lsm_core.shared_records set is_retired = true where fid = old.ogc_fid and not is_retired;
         return case when found then old end;
+    end if;
+    if tg_op = 'UPDATE' then
+        -- GDAL writes back every column of the feature that it read, with the revision that it read.
+        select * into seen from lsm_core.revisions where fid = old.ogc_fid and revision = new.revision;
+        if not found or (new.ogc_fid, new.inventory, new.id, new.review, new.changed_by)
+            is distinct from (seen.fid, seen.inventory, seen.id, seen.review, seen.changed_by) then
+            raise exception 'ogc_fid, inventory, id, review, revision and changed_by cannot be edited'
+                using errcode = 'insufficient_privilege', hint = 'Reviewers use lsm.inventory_review.';
+        end if;
+        is_reshaped := ST_AsEWKB(new.geom) is distinct from ST_AsEWKB(seen.geom);
     end if;
     if is_reshaped then
         if shape is null or ST_IsEmpty(shape) then
@@ -86,12 +97,6 @@ begin
             new.accuracy_m, nullif(new.links, ''), coalesce(new.attributes, '{}')
         ) returning * into stored;
     else
-        -- GDAL writes times back to the millisecond, so changed_at may differ. It is ignored.
-        if (new.ogc_fid, new.inventory, new.id, new.review, new.changed_by)
-            is distinct from (old.ogc_fid, old.inventory, old.id, old.review, old.changed_by) then
-            raise exception 'ogc_fid, inventory, id, review and changed_by cannot be edited'
-                using errcode = 'insufficient_privilege', hint = 'Reviewers use lsm.inventory_review.';
-        end if;
         select * into stored from lsm_core.shared_records where fid = old.ogc_fid for no key update;
         if stored.is_retired then
             return null;
@@ -104,21 +109,21 @@ begin
         new.reliability := lsm_core.term_for(new.inventory, 'reliability', new.reliability);
         update lsm_core.shared_records as record
         set
-            geom = case when is_reshaped then shape else geom end,
+            geom = lsm_core.edited(seen.geom::text, shape::text, geom::text)::geometry,
             problem = case when not is_reshaped then problem end,
-            source_id = lsm_core.edited(old.source_id, new.source_id, source_id),
-            earliest = lsm_core.edited(old.earliest, new.earliest, earliest),
-            latest = lsm_core.edited(old.latest, new.latest, latest),
-            date_text = lsm_core.edited(old.date_text, new.date_text, date_text),
-            type = lsm_core.edited(old.type, new.type, type),
-            activity = lsm_core.edited(old.activity, new.activity, activity),
-            trigger = lsm_core.edited(old.trigger, new.trigger, trigger),
-            event = lsm_core.edited(old.event, nullif(new.event, ''), event),
-            source = lsm_core.edited(old.source, nullif(new.source, ''), source),
-            reliability = lsm_core.edited(old.reliability, new.reliability, reliability),
-            accuracy_m = lsm_core.edited(old.accuracy_m, new.accuracy_m, accuracy_m),
-            links = lsm_core.edited(old.links, nullif(new.links, ''), links),
-            attributes = lsm_core.edited(old.attributes, coalesce(new.attributes, '{}'), attributes)
+            source_id = lsm_core.edited(seen.source_id, new.source_id, source_id),
+            earliest = lsm_core.edited(seen.earliest, new.earliest, earliest),
+            latest = lsm_core.edited(seen.latest, new.latest, latest),
+            date_text = lsm_core.edited(seen.date_text, new.date_text, date_text),
+            type = lsm_core.edited(seen.type, new.type, type),
+            activity = lsm_core.edited(seen.activity, new.activity, activity),
+            trigger = lsm_core.edited(seen.trigger, new.trigger, trigger),
+            event = lsm_core.edited(seen.event, nullif(new.event, ''), event),
+            source = lsm_core.edited(seen.source, nullif(new.source, ''), source),
+            reliability = lsm_core.edited(seen.reliability, new.reliability, reliability),
+            accuracy_m = lsm_core.edited(seen.accuracy_m, new.accuracy_m, accuracy_m),
+            links = lsm_core.edited(seen.links, nullif(new.links, ''), links),
+            attributes = lsm_core.edited(seen.attributes, coalesce(new.attributes, '{}'), attributes)
         where fid = old.ogc_fid;
         select * into stored from lsm_core.shared_records where fid = old.ogc_fid;
     end if;
@@ -132,14 +137,14 @@ begin
 end
 $$;
 
--- A column's value after an edit. If another editor changed it while this statement waited for the
+-- A column's value after an edit. If another editor has changed it since this one read the
 -- record, writing would lose their change.
 create or replace function lsm_core.edited(seen anyelement, wanted anyelement, stored anyelement)
 returns anyelement
 language plpgsql immutable
 as $$
 begin
-    if wanted is not distinct from seen then
+    if wanted is not distinct from seen or wanted is not distinct from stored then
         return stored;
     elsif stored is distinct from seen then
         raise exception 'another editor has just changed this value to %', stored
@@ -272,6 +277,26 @@ $$;
 comment on function lsm.inventory_as_of is
 'A shared inventory''s landslides as they were at a time, with the columns of lsm.inventory_records.';
 
+create or replace function lsm.inventory_in_run(name text, run_id int)
+returns setof lsm.inventory_records
+language sql stable strict
+as $$
+    select
+        fid, inventory, id, source_id, geom, earliest, latest, date_text, type, activity, trigger,
+        event, source, accuracy_m, reliability, links, attributes, review, revision, changed_by,
+        changed_at
+    from lsm_core.snapshots
+    cross join lateral unnest(fids, revisions) as state (fid, revision)
+    inner join lsm_core.revisions using (fid, revision)
+    where inventory = name and kind = 'landslide' and snapshots.key in (
+        select step.value::uuid from lsm_core.study_runs as run, jsonb_each_text(run.keys) as step
+        where run.run_id = inventory_in_run.run_id
+    )
+$$;
+
+comment on function lsm.inventory_in_run is
+'A shared inventory''s landslides exactly as a run read them, with the columns of lsm.inventory_records.';
+
 create or replace function lsm.restore_record(id uuid, revision int default null)
 returns int
 language plpgsql
@@ -282,7 +307,11 @@ begin
     select * into stored from lsm_core.shared_records as record
     where record.id = restore_record.id for no key update;
     perform lsm_core.require(found, format('there is no record %s', id));
-    revision := coalesce(revision, stored.revision - 1);
+    -- A review changes nothing that a record says, so it is passed over.
+    revision := coalesce(revision, (
+        select max(earlier.revision) from lsm_core.revisions as earlier
+        where earlier.fid = stored.fid and lsm_core.content_of(earlier) <> lsm_core.content_of(stored)
+    ), 0);
     perform lsm_core.require(
         revision between 0 and stored.revision,
         format('record %s has revisions 1 to %s only', id, stored.revision)

@@ -48,3 +48,17 @@ $$;
 
 comment on function lsm.susceptibility_in_run(text, text, geometry, int) is
 'As lsm.susceptibility_at, in any run of lsm.runs.';
+
+create or replace function lsm.lacks_evidence_at(study text, model text, geom geometry)
+returns boolean
+language sql stable strict
+as $$
+    select coalesce((
+        select get_bit(cells, spot.cell) = 1
+        from lsm_core.regions where regions.key = step.key and regions.tile_id = spot.tile_id
+    ), false)
+    from lsm_core.step_key(study, null, 'map', model) as step, lsm_core.cell_at(step.dem_key, geom) as spot
+$$;
+
+comment on function lsm.lacks_evidence_at(text, text, geometry) is
+'Whether a place is in a class that the model had too few samples of. Its score is then at least 0.4.';

@@ -1,5 +1,7 @@
 """Small study areas as files, and ways to look at what lsmdb made of them."""
 
+from pathlib import Path
+
 import numpy as np
 import pyogrio.raw
 import rasterio
@@ -9,6 +11,7 @@ from lsmdb.db import tiles
 from lsmdb.db.runs import find_run
 from lsmdb.grid import Grid
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 # Four tiles, three of them partial.
 GRID = Grid(32633, 500_000.0, 5_200_000.0, 10.0, 300, 280)
 TRANSFORM = rasterio.Affine(*GRID.affine)
@@ -77,8 +80,8 @@ def layer(db, study, name):
     return tiles.read_raster(db, find_run(db, study).keys[f"layer:{name}"], GRID)
 
 
-def mask(db, study, model, name):
-    return tiles.read_mask(db, find_run(db, study).keys[f"mask:{model}"], name, GRID)
+def mask(db, study, *name):
+    return tiles.read_mask(db, GRID, tiles.RUN_MASK, find_run(db, study).run_id, ".".join(name))
 
 
 def one(db, query, *values):

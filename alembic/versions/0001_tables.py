@@ -316,10 +316,12 @@ def upgrade() -> None:
         sa.Column("sample_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
         sa.Column("scores", postgresql.ARRAY(sa.REAL()), nullable=False),
         sa.Column("slope_only_scores", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.Column("common_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("common_scores", postgresql.ARRAY(sa.REAL()), nullable=False),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "scheme", "repeat", "fold"),
         schema="lsm_core",
-        comment="The samples that a fold held out, and their scores.",
+        comment="The samples that a fold held out, of its own and of the common test, with their scores.",
     )
     op.create_table(
         "grids",
@@ -336,11 +338,29 @@ def upgrade() -> None:
         comment="The grid of a loaded DEM.",
     )
     op.create_table(
+        "landslide_cells",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("record_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("cell", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("is_covered", sa.Boolean(), nullable=False),
+        sa.Column("elevation", sa.Double(), nullable=False),
+        sa.Column("areal_fraction", sa.Double(), nullable=False),
+        sa.Column("centrality", sa.Double(), nullable=False),
+        sa.Column("area_m2", sa.Double(), nullable=False),
+        sa.Column("compactness_deg", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "record_no", "tile_id", "cell"),
+        schema="lsm_core",
+        comment="Each cell that a usable landslide touches, with its place in the landslide.",
+    )
+    op.create_table(
         "landslides",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("record_no", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("geom", Geometry(spatial_index=False), nullable=True),
         sa.Column("point", Geometry(spatial_index=False), nullable=True),
+        sa.Column("any_point", Geometry(spatial_index=False), nullable=True),
         sa.Column("was_repaired", sa.Boolean(), nullable=False),
         sa.Column("excluded_reason", sa.Text(), nullable=True),
         sa.Column("bars_absences", sa.Boolean(), nullable=False),
@@ -354,12 +374,22 @@ def upgrade() -> None:
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("to_map", postgresql.BIT(varying=True), nullable=False),
-        sa.Column("searched", postgresql.BIT(varying=True), nullable=False),
-        sa.Column("landslide_free", postgresql.BIT(varying=True), nullable=False),
+        sa.Column("scorable", postgresql.BIT(varying=True), nullable=False),
+        sa.Column("in_area", postgresql.BIT(varying=True), nullable=False),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "tile_id"),
         schema="lsm_core",
-        comment="One bit a cell, row by row.",
+        comment="The ground that a model maps and can score: one bit a cell.",
+    )
+    op.create_table(
+        "neighbours",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("watershed", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("neighbour", sa.Integer(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "watershed", "neighbour"),
+        schema="lsm_core",
+        comment="Watersheds that share a border, in both orders.",
     )
     op.create_table(
         "notes",
@@ -385,6 +415,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", "scheme", "metric"),
         schema="lsm_core",
         comment="Metrics over all folds.",
+    )
+    op.create_table(
+        "presences",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("presence_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("inventory", sa.Text(), nullable=False),
+        sa.Column("record_no", sa.Integer(), nullable=False),
+        sa.Column("excluded_reason", sa.Text(), nullable=True),
+        sa.Column("part", sa.Text(), nullable=True),
+        sa.Column("tile_id", sa.Integer(), nullable=True),
+        sa.Column("cell", sa.Integer(), nullable=True),
+        sa.Column("geom", Geometry(spatial_index=False), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "presence_no"),
+        schema="lsm_core",
+        comment="The landslide cells that a design takes. A record that gives none has a reason.",
     )
     op.create_table(
         "records",
@@ -413,6 +459,16 @@ def upgrade() -> None:
         comment="The records of an inventory file, as loaded.",
     )
     op.create_table(
+        "regions",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("cells", postgresql.BIT(varying=True), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "tile_id"),
+        schema="lsm_core",
+        comment="Named masks and their parts: one bit a cell, row by row.",
+    )
+    op.create_table(
         "runs",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("run_id", sa.Integer(), sa.Identity(always=False), nullable=False),
@@ -421,6 +477,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id"),
         schema="lsm_core",
         comment="A complete study. Its parents in the ledger are all its products.",
+    )
+    op.create_table(
+        "sample_masks",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("part", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("searched", postgresql.BIT(varying=True), nullable=False),
+        sa.Column("landslide_free", postgresql.BIT(varying=True), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "part", "tile_id"),
+        schema="lsm_core",
+        comment="Where a design's samples may fall, for each event or source that has a mask of its own.",
     )
     op.create_table(
         "samples",
@@ -432,6 +500,8 @@ def upgrade() -> None:
         sa.Column("cell", sa.Integer(), nullable=False),
         sa.Column("inventory", sa.Text(), nullable=True),
         sa.Column("record_no", sa.Integer(), nullable=True),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("stratum", sa.REAL(), nullable=True),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "sample_id"),
         schema="lsm_core",
@@ -448,6 +518,7 @@ def upgrade() -> None:
         sa.Column("searched_area_km2", sa.Double(), nullable=False),
         sa.Column("landslides", sa.Integer(), nullable=False),
         sa.Column("held_out_landslides", sa.Integer(), nullable=False),
+        sa.Column("held_out_area_km2", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "class_rank"),
         schema="lsm_core",

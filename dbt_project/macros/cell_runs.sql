@@ -1,17 +1,18 @@
 {#
-  The cells of the shapes in a relation with columns id and geom, as runs along grid rows:
-  id, tile_id, first_cell, last_cell.
+  The cells of the shapes in a relation with columns id, geom and touched, as runs along grid
+  rows: id, tile_id, first_cell, last_cell.
 
-  A polygon holds the cells whose centres it holds, by the even-odd rule, as in GDAL. With `touched`,
+  A polygon holds the cells whose centres it holds, by the even-odd rule, as in GDAL. Where `touched`,
   every cell that a point, line or outline passes through counts too, and runs may overlap.
 
   The cost follows the vertices and the rows crossed. ST_Clip and ST_AsRaster cost a whole tile for
   each shape, and a whole shape for each tile.
 #}
-{% macro cell_runs(shapes, touched=false) -%}
+{% macro cell_runs(shapes) -%}
     with parts as materialized (
         select
             shapes.id,
+            shapes.touched,
             row_number() over () as part_no,
             st_dimension(part.geom) as dimension,
             -- In cells from the north-west corner.
@@ -21,12 +22,12 @@
         from {{ shapes }} as shapes
         cross join {{ ref('stg_grid') }} as grid
         cross join lateral (select (st_dump(shapes.geom)).geom) as part
-        where {{ 'not st_isempty(part.geom)' if touched else 'st_dimension(part.geom) = 2' }}
+        where not st_isempty(part.geom) and (shapes.touched or st_dimension(part.geom) = 2)
     ),
 
     segments as (
         select
-            id, part_no, dimension, width, height,
+            id, touched, part_no, dimension, width, height,
             (st_dumpsegments(case when dimension = 0 then st_makeline(geom, geom) else geom end)).geom
         from parts
     ),
@@ -34,14 +35,14 @@
     -- Each edge from its northern end, so that neighbours compute a shared edge alike.
     edges as materialized (
         select
-            id, part_no, dimension, width, height,
+            id, touched, part_no, dimension, width, height,
             least(y0, y1) as top,
             greatest(y0, y1) as bottom,
             case when y0 <= y1 then x0 else x1 end as x_top,
             case when y0 <= y1 then x1 else x0 end as x_bottom
         from (
             select
-                id, part_no, dimension, width, height,
+                id, touched, part_no, dimension, width, height,
                 st_x(st_startpoint(geom)) as x0, st_y(st_startpoint(geom)) as y0,
                 st_x(st_endpoint(geom)) as x1, st_y(st_endpoint(geom)) as y1
             from segments
@@ -74,7 +75,6 @@
             window along as (partition by part_no, line order by col)
         ) as paired
         where n % 2 = 1
-        {% if touched %}
         union all
         -- The stretch of each edge within each row. An outline along a cell's side touches nothing.
         select
@@ -95,9 +95,9 @@
                         least(lsm_core.cell_index(bottom - margin, 1), height - 1)
                     ) as line
                 from edges, lateral (select 2e-6::float8 * (dimension / 2)) as outline (margin)
+                where touched
             ) as crossed
         ) as stretches
-        {% endif %}
     )
 
     select
@@ -110,4 +110,14 @@
         from runs
         where first_col <= last_col
     ) as by_tile
+{%- endmacro %}
+
+{# The same as masks: id, tile_id, cells. #}
+{% macro cell_masks(shapes) -%}
+    select
+        runs.id,
+        runs.tile_id,
+        lsm_core.mask_of(range_agg(int4range(runs.first_cell, runs.last_cell + 1))) as cells
+    from ({{ cell_runs(shapes) }}) as runs
+    group by runs.id, runs.tile_id
 {%- endmacro %}

@@ -24,3 +24,8 @@
 {% macro setting(name) -%}
     (select job.settings -> '{{ name }}' from ({{ job() }}) as job)
 {%- endmacro %}
+
+{# A setting as text, or null. #}
+{% macro text_setting(name) -%}
+    (select job.settings ->> '{{ name }}' from ({{ job() }}) as job)
+{%- endmacro %}

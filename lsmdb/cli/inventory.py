@@ -1,5 +1,9 @@
 """Commands for shared inventories."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +29,35 @@ class Side(StrEnum):
 
 def _option(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, show_default=False)
+
+
+def _time(text: str | None) -> str | None:
+    """Only ISO, since a server reads 01/02/2027 by a setting of its own."""
+    if text is None or text == "now":
+        return text
+    try:
+        return datetime.fromisoformat(text).isoformat()
+    except ValueError:
+        raise InputError(
+            f"'{text}' is no time. Write it as 2026-03-01 or '2026-03-01 14:00+01'."
+        ) from None
+
+
+@contextmanager
+def _as_options() -> Iterator[None]:
+    """The readers name a study file's settings. Here each is an option."""
+    try:
+        yield
+    except InputError as error:
+        text = str(error).replace(" beside its `path`", "")
+        text = re.sub(
+            r"`?day_first = (true|false)`?",
+            lambda m: "--day-first" if m[1] == "true" else "--month-first",
+            text,
+        )
+        raise InputError(
+            re.sub(r"`(\w+)`", lambda m: f"--{m[1].replace('_', '-')}", text)
+        ) from None
 
 
 def _show(name: str | None, query: str, values: dict[str, Any], format: Format) -> None:
@@ -117,7 +150,7 @@ def import_(
         raise InputError(
             f"--{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}."
         ) from None
-    with connect(say) as connection:
+    with connect(say) as connection, _as_options():
         say(f"Reading {file}")
         outcome = import_file(
             connection,
@@ -190,7 +223,7 @@ def diff(
 ) -> None:
     """Show how an inventory differs between two times."""
     query = "select * from lsm_core.difference(%(name)s, %(since)s, %(until)s)"
-    _show(name, query, {"since": since, "until": until}, format)
+    _show(name, query, {"since": _time(since), "until": _time(until)}, format)
 
 
 @inventory.command()
@@ -214,7 +247,7 @@ def revert(
             latest = reverting.revert_record(connection, name, record, revision)
             print(f"The record is now at revision {latest}.")
         elif to is not None:
-            print(f"Records reverted: {reverting.revert_to(connection, name, to):,}")
+            print(f"Records reverted: {reverting.revert_to(connection, name, str(_time(to))):,}")
         elif import_id is not None:
             changed, edited = reverting.revert_import(connection, name, import_id)
             print(f"Records reverted: {changed:,}")
@@ -236,5 +269,5 @@ def export(
 
     refuse_overwrite(file, force)
     with connect(say) as connection:
-        export_inventory(connection, name, file, as_of)
+        export_inventory(connection, name, file, _time(as_of))
     print(f"Wrote {file}")

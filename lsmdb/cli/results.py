@@ -27,8 +27,8 @@ def export(
     name: Annotated[
         str,
         typer.Argument(
-            help="A model, a layer, MODEL.searched or MODEL.landslide_free, for a .tif; "
-            "landslides, samples or searched_areas, for a .gpkg."
+            help="A model, a layer or a mask of lsm.masks, for a .tif; "
+            "landslides, samples or masks, for a .gpkg."
         ),
     ],
     file: Path,

@@ -12,6 +12,7 @@ study = typer.Typer(help="The studies in the database.", no_args_is_help=True)
 
 _HEADLINE = {
     "spatial AUROC": ("spatial", "auroc"),
+    "on the common test": ("spatial", "auroc_common"),
     "random AUROC": ("random", "auroc"),
     "slope alone": ("spatial", "auroc_slope_only"),
     "without flat ground": ("spatial", "auroc_without_flat"),

@@ -85,7 +85,8 @@ def connect(say: Say = lambda _: None) -> psycopg.Connection:
         connection.execute(
             "select set_config('search_path', "
             "  concat_ws(', ', nullif(current_setting('search_path'), ''), "
-            "  extnamespace::regnamespace), false), set_config('jit', 'off', false) "
+            "  extnamespace::regnamespace), false), set_config('jit', 'off', false), "
+            "  set_config('datestyle', 'ISO', false) "
             "from pg_extension where extname = 'postgis'"
         )
     except BaseException:

@@ -10,6 +10,8 @@ from psycopg import Connection, sql
 
 from lsmdb.db.tiles import Key
 
+SHAPES = "select geom from lsm_core.shapes where key = %s order by shape_no"
+
 
 def read_frame(connection: Connection, query: str, *values: Any) -> pd.DataFrame:
     """A query's rows. A float column stays float even if all of it is null."""
@@ -57,3 +59,17 @@ def read_labels(connection: Connection, key: Key) -> dict[int, str]:
 def as_ewkb(geometries: np.ndarray, srid: int) -> np.ndarray:
     """Shapely geometries in the text form that COPY takes."""
     return shapely.to_wkb(shapely.set_srid(geometries, srid), hex=True, include_srid=True)
+
+
+def read_shapes(connection: Connection, query: str, *values: Any) -> np.ndarray:
+    """Shapely geometries, from a query that gives a column `geom`."""
+    wkb = f"select ST_AsBinary(geom) from ({query}) as shapes where geom is not null"
+    rows = connection.execute(wkb.encode(), values, binary=True)
+    return shapely.from_wkb(np.array([each for (each,) in rows], object))
+
+
+def write_shapes(
+    connection: Connection, key: Key, srid: int, geometry: np.ndarray, values: Any = np.nan
+) -> None:
+    shapes = {"shape_no": np.arange(len(geometry)) + 1, "geom": as_ewkb(geometry, srid)}
+    write_frame(connection, "shapes", key, pd.DataFrame(shapes | {"value": values}))

@@ -40,9 +40,7 @@ def window(tile_id: int) -> tuple[slice, slice]:
 
 
 def write_raster(connection: Connection, key: Key, grid: Grid, values: np.ndarray) -> None:
-    rows, columns = -(-grid.height // SIDE), -(-grid.width // SIDE)
-    ids = (row << 16 | column for row in range(rows) for column in range(columns))
-    write_tiles(connection, key, grid, ((tile_id, values[window(tile_id)]) for tile_id in ids))
+    write_tiles(connection, key, grid, _split(grid, values))
 
 
 def write_tiles(
@@ -85,13 +83,16 @@ def read_raster(connection: Connection, key: Key, grid: Grid) -> np.ndarray:
     return _assemble(empty, ((tile_id, _cells(wkb)) for tile_id, wkb in rows))
 
 
-def read_mask_tiles(connection: Connection, key: Key, mask: str) -> dict[int, np.ndarray]:
-    """A column of lsm_core.masks, as boolean tiles by id."""
+# One mask of a run, by its name in lsm.masks.
+RUN_MASK = "select tile_id, cells from lsm_core.run_masks where run_id = %s and mask = %s"
+REGION = "select tile_id, cells from lsm_core.regions where key = %s"
+
+
+def read_mask_tiles(connection: Connection, query: str, *values: object) -> dict[int, np.ndarray]:
+    """Boolean tiles by id, from a query that gives tile ids and bit strings."""
     rows = connection.execute(
-        "select tile_id, varbit_send(case %s when 'to_map' then to_map when 'searched' then "
-        "searched when 'landslide_free' then landslide_free end) "
-        "from lsm_core.masks where key = %s order by tile_id",
-        [mask, key],
+        f"select id, varbit_send(bits) from ({query}) as mask (id, bits) order by id".encode(),
+        values,
         binary=True,
     )
     return {
@@ -100,8 +101,33 @@ def read_mask_tiles(connection: Connection, key: Key, mask: str) -> dict[int, np
     }
 
 
-def read_mask(connection: Connection, key: Key, mask: str, grid: Grid) -> np.ndarray:
-    return _assemble(np.zeros(grid.shape, bool), read_mask_tiles(connection, key, mask).items())
+def read_mask(connection: Connection, grid: Grid, query: str, *values: object) -> np.ndarray:
+    return _assemble(
+        np.zeros(grid.shape, bool), read_mask_tiles(connection, query, *values).items()
+    )
+
+
+def write_mask(connection: Connection, key: Key, grid: Grid, cells: np.ndarray) -> None:
+    write_mask_tiles(connection, key, _split(grid, cells))
+
+
+def write_mask_tiles(
+    connection: Connection, key: Key, tiles: Iterable[tuple[int, np.ndarray]]
+) -> None:
+    def digits(cells: np.ndarray) -> str:
+        padded = np.pad(cells, [(0, SIDE - length) for length in cells.shape])
+        return "x" + np.packbits(padded).tobytes().hex()
+
+    connection.cursor().executemany(
+        "insert into lsm_core.regions values (%s, %s, %s::varbit)",
+        ((key, tile_id, digits(cells)) for tile_id, cells in tiles if cells.any()),
+    )
+
+
+def _split(grid: Grid, whole: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    rows, columns = -(-grid.height // SIDE), -(-grid.width // SIDE)
+    ids = (row << 16 | column for row in range(rows) for column in range(columns))
+    return ((tile_id, whole[window(tile_id)]) for tile_id in ids)
 
 
 def _cells(wkb: bytes) -> np.ndarray:

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
 from hashlib import sha256
@@ -49,6 +50,12 @@ _NEW_IDS = """
     begin update {0} set id = lower(hex(randomblob(16))), revision = null where fid = new.fid; end;
 """
 
+# The file notes which fields were edited, since one that was changed back looks untouched.
+_NOTE_EDITS = """
+    create trigger {0}_{1}_edited after update of {1} on {0} when old.{1} is not new.{1}
+    begin insert into lsmdb_edits values (new.id, '{1}'); end;
+"""
+
 
 def write(connection: Connection, inventory: str, path: Path) -> None:
     """From the temporary table `exported`."""
@@ -67,7 +74,13 @@ def write(connection: Connection, inventory: str, path: Path) -> None:
             write_layer(connection, path, name, shape, 4326, query, *values)
             layers.append(name)
     with closing(sqlite3.connect(path)) as file, file:
-        file.executescript("".join(_NEW_IDS.format(name) for name in layers))
+        file.execute("create table lsmdb_edits (id text, field text)")
+        for name in layers:
+            edits = [
+                _NOTE_EDITS.format(name, column)
+                for column in sorted({"geom", *_OWN} - {"revision"})
+            ]
+            file.executescript(_NEW_IDS.format(name) + "".join(edits))
         file.execute("create table lsmdb_export (inventory text, revisions text)")
         pairs = connection.execute("select id::text, revision from exported").fetchall()
         revisions: dict[str, int] = dict(pairs)
@@ -75,20 +88,21 @@ def write(connection: Connection, inventory: str, path: Path) -> None:
 
 
 def is_field_file(path: Path) -> bool:
-    return path.suffix.lower() == ".gpkg" and _manifest(path) is not None
+    return path.suffix.lower() == ".gpkg" and bool(_rows(path, "lsmdb_export"))
 
 
-def _manifest(path: Path) -> tuple[str, str] | None:
+def _rows(path: Path, table: str) -> list[tuple[str, str]]:
+    """Of one of lsmdb's own tables. None in any other GeoPackage."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as file:
-            return file.execute("select inventory, revisions from lsmdb_export").fetchone()
+            return file.execute(f"select distinct * from {table}").fetchall()
     except sqlite3.Error:
-        return None
+        return []
 
 
 def read(source: InventorySource, inventory: str) -> Incoming:
     path = source.path[0]
-    origin, revisions = _manifest(path) or ("", "")
+    [(origin, revisions)] = _rows(path, "lsmdb_export")
     if origin != inventory:
         raise InputError(
             f"{path} was exported from the inventory '{origin}'. Import it into that one."
@@ -106,7 +120,30 @@ def read(source: InventorySource, inventory: str) -> Incoming:
     records = pd.concat([_read_layer(source, name) for name in names], ignore_index=True)
     if len(repeated := records["id"][records["id"].duplicated()]):
         raise InputError(f"{path}: the id {repeated.iloc[0]} stands twice. Clear it in the copy.")
-    return Incoming(records, [], exported=json.loads(revisions))
+    exported, touched = json.loads(revisions), defaultdict(list)
+    for record, field in _rows(path, "lsmdb_edits"):
+        if re.fullmatch(r"[0-9a-f-]{32,36}", record or ""):
+            touched[str(UUID(record))].append(field)
+    records["touched"] = [
+        f"{{{','.join(set(touched.get(each, ())) - {'id', 'attributes'})}}}"
+        for each in records["id"]
+    ]
+    _read_typed_dates(records, set(exported), source)
+    # A record that was added in the field, imported, and then removed is missing too.
+    return Incoming(records, [], exported=dict.fromkeys(touched, 1) | exported)
+
+
+def _read_typed_dates(records: pd.DataFrame, exported: set[str], source: InventorySource) -> None:
+    """A new date_text gives the range, unless a range was typed too."""
+    is_new = records["touched"].str.contains("date_text") | ~records["id"].isin(exported)
+    has_range = records["touched"].str.contains("earliest|latest") | (
+        ~records["id"].isin(exported) & records[["earliest", "latest"]].notna().any(axis=1)
+    )
+    typed = records["date_text"][is_new & ~has_range].dropna()
+    if len(typed):
+        dates = read_dates(typed, source.day_first, str(source.path[0]))
+        records.loc[typed.index, "earliest"] = dates.earliest
+        records.loc[typed.index, "latest"] = dates.latest
 
 
 def _read_layer(source: InventorySource, name: str) -> pd.DataFrame:
@@ -120,7 +157,9 @@ def _read_layer(source: InventorySource, name: str) -> pd.DataFrame:
     # Text that was not edited must come back exactly as it went out.
     records = table[list(_TEXTS)].astype(object).mask(texts[list(_TEXTS)] == "")
     added = [column for column in table if column not in {*_OWN, "problem"}]
-    problem = texts.get("problem", pd.Series("", table.index)).replace("", "no geometry")
+    problem = texts.get("problem", pd.Series("", table.index))
+    if len(blank := table.index[shapely.is_missing(geometry) & (problem == "")]):
+        raise InputError(f"{where}, row {blank[0]} has no geometry. Draw it, or remove the row.")
     return records.assign(
         id=[
             _id(text, f"{name}{row}{shape!r}", f"{where}, row {row}")
@@ -153,7 +192,7 @@ def _moments(texts: pd.Series, end: str, day_first: bool | None, where: str) -> 
     """An exported time stands as it is. A typed date gives its first or its last second."""
     is_exact = texts.map(lambda text: bool(re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", text)))
     typed = texts[(texts != "") & ~is_exact.astype(bool)]
-    moments = texts.mask(texts == "")
+    moments = texts.mask(texts == "").astype(object)
     if len(typed):
         read = pd.Series(getattr(read_dates(typed, day_first, where), end), typed.index, object)
         if len(wrong := typed[read.isna()]):

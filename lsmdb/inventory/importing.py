@@ -17,13 +17,13 @@ from lsmdb.load.checksum import checksum, name_of
 _STAGE = """
     create temporary table staged on commit drop as
     select
-        0 as row_no, id, kind, source_id, geom, problem, earliest, latest, date_text, type, activity,
+        0 as row_no, null::text[] as touched, id, kind, source_id, geom, problem, earliest, latest, date_text, type, activity,
         trigger, event, source, reliability, accuracy_m, links, attributes, is_retired
     from lsm_core.shared_records with no data;
     create temporary table expected (id uuid, revision int) on commit drop;
     create temporary view incoming as
     select
-        row_no, id, kind, source_id, lsm_core.stored_geometry(geom) as geom, problem, earliest, latest,
+        row_no, touched, id, kind, source_id, lsm_core.stored_geometry(geom) as geom, problem, earliest, latest,
         date_text, type, activity, trigger, event, source, reliability, accuracy_m, links, attributes,
         is_retired
     from staged;
@@ -85,10 +85,14 @@ def import_file(
             "from outcomes inner join lsm_core.shared_records using (fid) order by outcome, fid"
         ).fetchall()
         if source_name and not name:
-            _refuse_stranger(records, len(incoming.records) - added, source)
+            _refuse_stranger(records, len(incoming.records) - added, added, source)
         [(in_file,)] = connection.execute(
             "select count(*) from outcomes inner join lsm_core.shared_records using (fid) "
             "where outcome <> 'unchanged' and id in (select id from staged)"
+        )
+        [(deleted,)] = connection.execute(
+            "select count(*) from lsm_core.shared_records as record inner join staged using (id) "
+            "where record.is_retired and not staged.is_retired"
         )
         outcomes = [outcome for outcome, *_ in records]
         counts = {"added": added} | {
@@ -102,7 +106,8 @@ def import_file(
             import_id = None
             raise Rollback
     listed = [record for record in records if record[0] != "unchanged"]
-    return Outcome(counts, listed, incoming.notes, import_id)
+    stay = f"Records of this file that were deleted here, and stay so: {deleted:,}. See `lsmdb inventory revert`."
+    return Outcome(counts, listed, incoming.notes + [stay] * bool(deleted), import_id)
 
 
 def _stage(
@@ -161,10 +166,10 @@ def _refuse_double(connection: Connection, inventory: str, source: ImportSource,
         )
 
 
-def _refuse_stranger(records: list, known: int, source: ImportSource) -> None:
+def _refuse_stranger(records: list, known: int, added: int, source: ImportSource) -> None:
     """Two unrelated files of one name, with ids that both count from 1, are not one source."""
     moved = sum("geom" in fields for *_, fields in records)
-    if moved > max(known / 2, 5):
+    if moved > known / 2 and (moved > 1 or added):
         raise InputError(
             f"{name_of(source)} would move {moved:,} of the {known:,} records that came from an "
             f"earlier file of this name. If it is their new version, give --source "

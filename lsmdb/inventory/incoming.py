@@ -37,19 +37,22 @@ def read_source_file(source: ImportSource, inventory: str, name: str, kind: str)
             f"{name_of(source)} is an export of an inventory, so its records would be added again. "
             "To edit records offline, export a GeoPackage."
         )
-    if source.id:
-        keys = records["source_id"]
-        if len(repeated := keys[keys.duplicated()]):
-            raise InputError(
-                f"{name_of(source)}: the id '{repeated.iloc[0]}' stands twice, so a later import "
-                "could not tell the two records apart. Make the ids unique, or leave out --id."
-            )
-    else:
-        # Row numbers shift when a file is edited, so a record is known by all that it says.
-        shapes = shapely.to_wkb(records["geometry"].to_numpy(), hex=True)
-        keys = pd.Series(shapes, dtype=object).fillna("") + records["attributes"]
-        keys += keys.groupby(keys, sort=False).cumcount().astype(str)
-        records["source_id"] = None
+    keys = records["source_id"].copy()
+    # Row numbers shift when a file is edited, so a record without an id is known by all that it says.
+    nameless = keys.str.fullmatch(r"row \d+").astype(bool) | (not source.id)
+    if len(repeated := keys[keys.duplicated() & ~nameless]):
+        raise InputError(
+            f"{name_of(source)}: the id '{repeated.iloc[0]}' stands twice, so a later import "
+            "could not tell the two records apart. Make the ids unique, or leave out --id."
+        )
+    if nameless.any():
+        shapes = shapely.to_wkb(records["geometry"][nameless].to_numpy(), hex=True)
+        said = (
+            pd.Series(shapes, keys.index[nameless], object).fillna("")
+            + records["attributes"][nameless]
+        )
+        keys[nameless] = said + said.groupby(said, sort=False).cumcount().astype(str)
+        records.loc[nameless, "source_id"] = None
     prefix = f"{inventory}\0{kind}\0{name}\0"
     records = records.assign(
         id=[sha256((prefix + key).encode()).hexdigest()[:32] for key in keys.tolist()],
@@ -62,7 +65,12 @@ def read_source_file(source: ImportSource, inventory: str, name: str, kind: str)
     ignored += [] if source.accuracy else ["accuracy_m"]
     if not (source.date or source.after or source.observed):
         ignored += ["earliest", "latest", "date_text"]
-    return Incoming(records, read.notes, ignored)
+    warnings = [
+        f"Every row is imported, although column '{column}' says yes in some and no in others. If "
+        "it marks places without a landslide, remove those rows."
+        for column in read.yes_no_columns
+    ]
+    return Incoming(records, read.notes + warnings, ignored)
 
 
 def _is_export(records: pd.DataFrame) -> bool:

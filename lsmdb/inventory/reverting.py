@@ -66,4 +66,11 @@ def revert_import(connection: Connection, inventory: str, import_id: int) -> tup
             "select lsm_core.restore(%s::bigint[], %s::int[])",
             [[row[0] for row in back], [row[1] for row in back]],
         )
+        # What the import added now counts as missing from its source, so importing it again restores it.
+        connection.execute(
+            "insert into lsm_core.import_bases select fid, lsm_core.content_of(record) "
+            "from lsm_core.shared_records as record where fid = any(%s::bigint[]) "
+            "on conflict (fid) do update set content = excluded.content",
+            [[row[0] for row in back if row[1] == 0]],
+        )
     return int(changed), [row[2] for row in rows if row[3]]

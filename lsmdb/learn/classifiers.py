@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -50,6 +51,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     _shrinks_classes: ClassVar[bool]
     reference: Mapping[str, Any] | None
     min_class_samples: int
+    balance: bool
     warm_start: bool
 
     @abstractmethod
@@ -95,7 +97,14 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
         with _thread_pools().limit(limits=1, user_api="blas"):
             fit = fit_blocks(blocks, is_landslide, self._fixed_smoothing(), start)
         self._fit, self.model_, self.n_iter_ = fit, fit.model, fit.iterations
+        if self.balance:
+            odds = is_landslide.sum() / (~is_landslide).sum()
+            self.model_ = replace(fit.model, intercept=fit.model.intercept - float(np.log(odds)))
         self.notes_ += fit.notes
+        if self.classes_.dtype.kind not in "biuf":
+            self.notes_.append(
+                f"Scores and effects are those of '{self.classes_[1]}', the later label."
+            )
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -260,6 +269,7 @@ class GLM(AdditiveClassifier):
     ----------
     reference : for any factor, the class whose effect is zero; by default its commonest.
     min_class_samples : a class with fewer samples lacks evidence.
+    balance : shift the intercept to what it would be with as many absences as landslides.
     warm_start : begin at the last fit's coefficients, unless there is smoothing to choose.
     """
 
@@ -271,10 +281,12 @@ class GLM(AdditiveClassifier):
         *,
         reference: Mapping[str, Any] | None = None,
         min_class_samples: int = 10,
+        balance: bool = False,
         warm_start: bool = False,
     ) -> None:
         self.reference = reference
         self.min_class_samples = min_class_samples
+        self.balance = balance
         self.warm_start = warm_start
 
     def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
@@ -314,7 +326,7 @@ class GAM(AdditiveClassifier):
     ----------
     n_splines : cubic B-splines in each curve, which bounds how much it can bend.
     smoothing : pyGAM's `lam`, for all terms or by predictor. REML chooses those not given.
-    reference, min_class_samples, warm_start : as for `GLM`.
+    reference, min_class_samples, balance, warm_start : as for `GLM`.
     """
 
     name = "gam"
@@ -327,12 +339,14 @@ class GAM(AdditiveClassifier):
         smoothing: float | Mapping[str, float] | None = None,
         reference: Mapping[str, Any] | None = None,
         min_class_samples: int = 10,
+        balance: bool = False,
         warm_start: bool = False,
     ) -> None:
         self.n_splines = n_splines
         self.smoothing = smoothing
         self.reference = reference
         self.min_class_samples = min_class_samples
+        self.balance = balance
         self.warm_start = warm_start
 
     @property

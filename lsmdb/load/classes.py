@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from lsmdb.errors import InputError
+from lsmdb.errors import InputError, suggest
 from lsmdb.load.numerals import parse_numbers, unread
 from lsmdb.load.text import distinct_texts, is_blank, label_key
 
-__all__ = ["class_codes", "label_key", "numbers"]
+__all__ = ["class_codes", "find_class", "label_key", "numbers"]
 
 LARGEST_CODE = 2**24 - 1  # float32 holds every whole number up to here
 # Numbers that programs write for nodata, often without declaring them.
@@ -46,6 +46,14 @@ def class_codes(values: pd.Series) -> tuple[np.ndarray, dict[int, str]]:
         code_of = {key: code for code, key in enumerate(order, 1)}
     codes = np.array([code_of.get(key, np.nan) for key in keys], np.float32)[positions]
     return codes, dict(sorted((code, labels[key]) for key, code in code_of.items()))
+
+
+def find_class(typed: str, labels: dict[int, str], where: str) -> int:
+    """The code of a class that a study file names."""
+    for code, label in labels.items():
+        if label_key(label) == label_key(typed):
+            return code
+    raise InputError(f"{where}: there is no class '{typed}'. {suggest(typed, labels.values())}")
 
 
 def numbers(values: pd.Series, name: str = "The layer", decimal: str | None = None) -> np.ndarray:

@@ -38,12 +38,13 @@ class Inventory:
     records: pd.DataFrame
     notes: list[str]  # sentences for the report
     crs: CRS
+    yes_no_columns: list[str]  # those that may tell landslides from other points
 
 
 def read_inventory(source: InventorySource, grid: Grid) -> Inventory:
     """The landslides in the grid's CRS. At least one lies on the grid."""
     name = name_of(source)
-    records, notes, crs = _read(source, DESCRIPTIONS)
+    records, notes, crs, yes_no = _read(source, DESCRIPTIONS)
     written = records["written"].to_numpy()
     usable = placing.only(written, records["problem"].isna())
     geometry = placing.to_grid(usable, crs, grid)
@@ -58,7 +59,7 @@ def read_inventory(source: InventorySource, grid: Grid) -> Inventory:
         notes.append(counted(records["written"][beyond][swapped], what))
     lost = shapely.is_missing(geometry) & ~shapely.is_missing(usable)
     records.loc[lost, "problem"] = "too far from the study area"
-    return _finish(records, geometry, notes, grid_crs(grid))
+    return _finish(records, geometry, notes, grid_crs(grid), yes_no)
 
 
 def read_landslides(source: InventorySource, more: Sequence[str] = ()) -> Inventory:
@@ -66,13 +67,15 @@ def read_landslides(source: InventorySource, more: Sequence[str] = ()) -> Invent
 
     `more` are further settings of `source` that name a column of text.
     """
-    records, notes, crs = _read(source, [*DESCRIPTIONS, *more])
+    records, notes, crs, yes_no = _read(source, [*DESCRIPTIONS, *more])
     _require_geometry(records, crs, name_of(source))
     geometry = placing.only(records["written"], records["problem"].isna())
-    return _finish(records, geometry, notes, crs)
+    return _finish(records, geometry, notes, crs, yes_no)
 
 
-def _read(source: InventorySource, labels: Sequence[str]) -> tuple[pd.DataFrame, list[str], CRS]:
+def _read(
+    source: InventorySource, labels: Sequence[str]
+) -> tuple[pd.DataFrame, list[str], CRS, list[str]]:
     """Records by row number, with the geometry as `written`, even where it is impossible."""
     name = name_of(source)
     file = read_records(source, source.x, source.y)
@@ -84,7 +87,6 @@ def _read(source: InventorySource, labels: Sequence[str]) -> tuple[pd.DataFrame,
     }
     if not len(table):
         raise InputError(f"{name} holds no landslides. Check that it is the right file.")
-    notes += _presence_notes(table)
     columns = {
         "source_id": _ids(named.get("id"), len(table), notes),
         "written": file.geometry,
@@ -95,12 +97,14 @@ def _read(source: InventorySource, labels: Sequence[str]) -> tuple[pd.DataFrame,
         "attributes": _attributes(table, file.decimal),
     }
     series = {key: pd.Series(values, table.index, object) for key, values in columns.items()}
-    return pd.DataFrame(series), notes, file.crs
+    return pd.DataFrame(series), notes, file.crs, _yes_no_columns(table)
 
 
-def _finish(records: pd.DataFrame, geometry: np.ndarray, notes: list[str], crs: CRS) -> Inventory:
+def _finish(
+    records: pd.DataFrame, geometry: np.ndarray, notes: list[str], crs: CRS, yes_no: list[str]
+) -> Inventory:
     records = records.rename(columns={"written": "geometry"}).assign(geometry=geometry)
-    return Inventory(records.reset_index(drop=True), notes, crs)
+    return Inventory(records.reset_index(drop=True), notes, crs, yes_no)
 
 
 def _require_geometry(records: pd.DataFrame, crs: CRS, name: str) -> None:
@@ -217,11 +221,9 @@ def _attributes(table: pd.DataFrame, decimal: str | None) -> list[str]:
     ]
 
 
-def _presence_notes(table: pd.DataFrame) -> list[str]:
-    """Point out a column that may tell landslides from other points."""
+def _yes_no_columns(table: pd.DataFrame) -> list[str]:
     return [
-        f"Every row was read as a landslide, although column '{name}' says yes in some and no in "
-        "others. If it marks points without a landslide, remove those rows."
+        str(name)
         for name, column in table.items()
         if _PRESENCE.search(str(name))
         and {as_text(value).casefold() for value in column.astype(str).unique()}

@@ -19,22 +19,15 @@ from lsmdb.load.ogr import Layer, from_wkb, layers_of, reading_errors, require_w
 from lsmdb.load.placing import on_grid, to_grid
 from lsmdb.load.vectors import Features
 from lsmdb.study.sources import Source
+from lsmdb.survey.osm_widths import CROPS, ROADS
 
 MARGIN_M = 2_000  # around the grid, for roads that leave it and come back
 
-# The values of `highway` and `railway` that Geofabrik's shapefiles keep.
-_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
-ROADS = (
-    *_MAIN_ROADS,
-    *(f"{road}_link" for road in _MAIN_ROADS),
-    *("unclassified", "residential", "living_street", "pedestrian", "busway", "service", "road"),
-    *("track", "bridleway", "cycleway", "footway", "path", "steps"),
-)
+# The values of `railway` that Geofabrik's shapefiles keep.
 _RAILS = (
     *("rail", "light_rail", "subway", "tram", "monorail", "narrow_gauge", "funicular", "rack"),
     *("miniature", "miniature_railway"),
 )
-_CROPS = ("vineyard", "orchard")
 
 # For each theme, the class of each tag value or `fclass`.
 _CLASSES = {
@@ -43,7 +36,7 @@ _CLASSES = {
     | {"unknown": "road"},
     "railways": dict.fromkeys(_RAILS, "railway"),
     "buildings": {"building": "building"},
-    "landuse": {crop: crop for crop in _CROPS},
+    "landuse": {crop: crop for crop in CROPS},
 }
 _SHAPEFILE = re.compile(r"(?:^|_)(roads|railways|buildings|landuse)(?:_a)?(?:_free|$)")
 _FORMS = (
@@ -83,7 +76,7 @@ def _from_tags(path: Path, source: Source, grid: Grid) -> Iterator[pd.DataFrame]
     tunnel = lines["other_tags"].astype("string").str.contains('"tunnel"=>"(?!no")', na=False)
     yield _classed(lines[~tunnel], "highway", "roads")
     yield _classed(lines[~tunnel], "railway", "railways")
-    where = f"building <> 'no' OR landuse IN {_CROPS}"
+    where = f"building <> 'no' OR landuse IN {CROPS}"
     areas = _near((address, "multipolygons"), ["building", "landuse"], source, grid, where)
     yield areas.loc[areas["building"].fillna("no") != "no", ["geometry"]].assign(
         **{"class": "building"}

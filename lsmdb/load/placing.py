@@ -36,8 +36,8 @@ def to_lonlat(geometry: np.ndarray, crs: CRS) -> np.ndarray:
     return shapely.transform(geometry, lambda points: _move(points, crs, LONLAT))
 
 
-def on_grid(geometry: np.ndarray, grid: Grid) -> np.ndarray:
-    area = shapely.box(*grid.bounds)
+def on_grid(geometry: np.ndarray, grid: Grid, margin_m: float = 0) -> np.ndarray:
+    area = shapely.box(*np.add(grid.bounds, [-margin_m, -margin_m, margin_m, margin_m]))
     shapely.prepare(area)
     return shapely.intersects(area, geometry)
 

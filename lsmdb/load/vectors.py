@@ -57,8 +57,8 @@ def read_features(source: Source, grid: Grid, column: str | None = None) -> Feat
     return Features(placed[kept], None if values is None else values[kept])
 
 
-def require_overlap(features: Features, grid: Grid, source: Source) -> None:
-    if not on_grid(features.geometry, grid).any():
+def require_overlap(features: Features, grid: Grid, source: Source, margin_m: float = 0) -> None:
+    if not on_grid(features.geometry, grid, margin_m).any():
         bounds = tuple(shapely.total_bounds(features.geometry))
         raise no_overlap(name_of(source), bounds, grid_crs(grid), grid)
 

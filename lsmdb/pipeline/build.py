@@ -16,16 +16,21 @@ from lsmdb.pipeline.steps import Graph
 
 # Imported on use: a run that finds nothing to do loads no numerical library.
 _MODULES = {
-    "load_dem": "loading",
-    "load_inventory": "loading",
-    "load_raster": "loading",
-    "load_shapes": "loading",
+    **dict.fromkeys(
+        ["load_dem", "load_inventory", "load_raster", "load_shapes", "load_osm"], "loading"
+    ),
+    **dict.fromkeys(["route", "viewshed", "watersheds", "neighbours", "buffer"], "masking"),
     "fit": "fitting",
     "predict": "predicting",
 }
 _DOING = {
     "terrain": "Computing",
     "distance": "Measuring the distance to",
+    "route": "Finding the round past all landslides for",
+    "viewshed": "Finding the visible ground for",
+    "watersheds": "Deriving watersheds for",
+    "neighbours": "Finding neighbouring watersheds for",
+    "buffer": "Buffering",
     "fit": "Fitting and cross-validating",
     "predict": "Mapping",
 }

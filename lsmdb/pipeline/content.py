@@ -7,10 +7,13 @@ from psycopg import Connection
 from lsmdb.db import frames, tiles
 from lsmdb.db.runs import Run
 from lsmdb.grid import Grid
-from lsmdb.pipeline.fitting import read_samples
-from lsmdb.pipeline.predicting import read_model
+from lsmdb.pipeline.fitting import read_features, read_samples
+from lsmdb.pipeline.predicting import TO_MAP
 from lsmdb.report.content import ModelContent, ReportContent
+from lsmdb.report.distributions import QUANTILES
 from lsmdb.validate import FLAT_BELOW_DEG
+
+_AREA_CELLS = 200_000  # that stand for the whole map
 
 
 def read_content(connection: Connection, run: Run) -> ReportContent:
@@ -45,6 +48,7 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
             run.study,
         ),
         notes=_input_notes(connection, run),
+        masks={name: _mask(connection, run, grid, name) for name in run.settings["masks"]},
         models=[_model(connection, run, grid, name) for name in run.settings["model_order"]],
     )
 
@@ -61,6 +65,9 @@ def _input_notes(connection: Connection, run: Run) -> list[str]:
         )
         if repaired:
             notes.append(f"{name}: invalid outlines that were repaired: {repaired:,}.")
+    for name in run.settings["masks"]:
+        if key := run.keys.get(f"route:{name}"):
+            notes += [f"Mask {name}: {note}" for note in frames.read_notes(connection, key)]
     return notes
 
 
@@ -70,10 +77,12 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
         frame = frames.read_frame(connection, query, run.study, name)
         return frame.drop(columns=["study", "model"], errors="ignore")
 
-    settings, mask = run.settings["models"][name], run.keys[f"mask:{name}"]
+    settings = run.settings["models"][name]
     layers = run.settings["available_layers"]
     scores = tiles.read_raster(connection, run.keys[f"map:{name}"], grid)
-    to_map = tiles.read_mask(connection, mask, "to_map", grid)
+    to_map = tiles.read_mask(connection, grid, TO_MAP, run.keys[f"mask:{name}"])
+    samples = read_samples(connection, run.keys[f"samples:{name}"])
+    numbers = samples.groupby(["inventory", "record_no"]).ngroup()
     fit = run.keys[f"fit:{name}"]
     return ModelContent(
         name=name,
@@ -82,10 +91,15 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
             [{"name": each, **layers[each]} for each in settings["predictors"]]
         ),
         scores=scores,
-        searched=tiles.read_mask(connection, mask, "searched", grid),
-        lacks_evidence=_lacks_evidence(connection, run, grid, name) & np.isfinite(scores),
+        searched=_mask(connection, run, grid, f"{name}.searched"),
+        landslide_free=_mask(connection, run, grid, f"{name}.landslide_free"),
+        lacks_evidence=_mask(connection, run, grid, f"{name}.lacks_evidence"),
+        design=settings["sample"],
+        masks=settings["masks"],
+        design_notes=settings["design_notes"],
+        distributions=_distributions(connection, run, grid, name, samples, np.isfinite(scores)),
         unscored_share=float(1 - np.isfinite(scores).sum() / to_map.sum()),
-        samples=read_samples(connection, run.keys[f"samples:{name}"]),
+        samples=samples.assign(landslide_no=numbers.where(samples["is_landslide"])),
         held_out=view("folds", rest="order by scheme, repeat, fold, sample_id"),
         fold_metrics=view("fold_metrics", rest="order by scheme, metric, repeat, fold"),
         performance=view("performance", rest="order by scheme, metric"),
@@ -102,15 +116,41 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
     )
 
 
-def _lacks_evidence(connection: Connection, run: Run, grid: Grid, name: str) -> np.ndarray:
-    """The cells in any class that the model had too few samples of."""
-    model = read_model(connection, run.keys[f"fit:{name}"])
-    cells = np.zeros(grid.shape, bool)
+def _mask(connection: Connection, run: Run, grid: Grid, name: str) -> np.ndarray:
+    return tiles.read_mask(connection, grid, tiles.RUN_MASK, run.run_id, name)
+
+
+def _distributions(
+    connection: Connection,
+    run: Run,
+    grid: Grid,
+    name: str,
+    samples: pd.DataFrame,
+    mapped: np.ndarray,
+) -> pd.DataFrame:
+    """Each predictor among the presences, among the absences, and over the map."""
+    features = read_features(connection, run.keys[f"features:{name}"], len(samples))
+    cells = np.flatnonzero(mapped)
+    cells = (
+        np.random.default_rng(0).choice(cells, _AREA_CELLS) if len(cells) > _AREA_CELLS else cells
+    )
+    tables = []
     for layer in run.settings["models"][name]["predictors"]:
-        if run.settings["available_layers"][layer]["kind"] != "categorical":
-            continue
-        labels = frames.read_labels(connection, run.keys[f"classes:{layer}"])
-        if lacking := model.lacking_evidence(layer, labels.values()):
-            codes = [code for code, label in labels.items() if label in lacking]
-            cells |= np.isin(tiles.read_raster(connection, run.keys[f"layer:{layer}"], grid), codes)
-    return cells
+        is_factor = run.settings["available_layers"][layer]["kind"] == "categorical"
+        labels = frames.read_labels(connection, run.keys[f"classes:{layer}"]) if is_factor else {}
+        groups = {
+            "presences": features[layer][samples["is_landslide"]],
+            "absences": features[layer][~samples["is_landslide"]],
+            "area": pd.Series(
+                tiles.read_raster(connection, run.keys[f"layer:{layer}"], grid).flat[cells]
+            ),
+        }
+        for group, values in groups.items():
+            if is_factor:
+                shares = values.value_counts(normalize=True).reindex(labels, fill_value=0)
+                table = {"label": list(labels.values()), "share": shares.to_numpy()}
+            else:
+                table = {"quantile": QUANTILES, "value": np.quantile(values, QUANTILES)}
+            tables.append(pd.DataFrame({"predictor": layer, "group": group, **table}))
+    columns = ["predictor", "group", "label", "share", "quantile", "value"]
+    return pd.concat(tables, ignore_index=True).reindex(columns=columns)

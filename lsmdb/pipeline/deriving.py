@@ -4,13 +4,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import shapely
 from psycopg import Connection
 from rasterio import Affine
 from rasterio.features import rasterize
 
 from lsmdb import terrain
-from lsmdb.db import tiles
+from lsmdb.db import frames, tiles
 from lsmdb.db.ledger import Job
 
 
@@ -35,12 +34,7 @@ class Deriver:
         tiles.write_raster(self._connection, job.key, self._grid, values)
 
     def _distance(self, job: Job) -> np.ndarray:
-        rows = self._connection.execute(
-            "select ST_AsBinary(geom) from lsm_core.shapes where key = %s",
-            [job.parents["shapes"]],
-            binary=True,
-        )
-        shapes = shapely.from_wkb([wkb for (wkb,) in rows])
+        shapes = frames.read_shapes(self._connection, frames.SHAPES, job.parents["shapes"])
         if job.settings["along"] == "straight":
             return terrain.straight_distance(shapes, self._grid)
         # With every touched cell, a flow path cannot slip diagonally through a road.

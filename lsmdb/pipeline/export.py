@@ -13,7 +13,7 @@ from lsmdb.grid import Grid
 from lsmdb.pipeline.files import replacing, require_writable
 from lsmdb.pipeline.geopackage import write_layer
 
-_MASKS = ("searched", "landslide_free")
+_MASKS = ("searched", "landslide_free", "lacks_evidence")
 _VECTORS = {
     "landslides": (
         "select geom, inventory, record_no, source_id, earliest::text, latest::text, date_text, "
@@ -22,13 +22,14 @@ _VECTORS = {
         "where run_id = %s order by inventory, record_no"
     ),
     "samples": (
-        "select geom, model, sample_id, is_landslide, inventory, record_no "
+        "select geom, model, sample_id, is_landslide, inventory, record_no, part, stratum::float8 "
         "from lsm_core.run_models inner join lsm_core.samples on key = samples_key "
         "where run_id = %s order by model, sample_id"
     ),
-    "searched_areas": (
-        "select geom, model from lsm_core.run_models "
-        "inner join lsm_core.searched_areas on key = area_key where run_id = %s order by model"
+    "masks": (
+        "select lsm_core.outline(grids, tile_id, cells) as geom, mask from lsm_core.run_masks "
+        "inner join lsm_core.grids on key = dem_key "
+        "where run_id = %s and bit_count(cells) > 0 order by mask, tile_id"
     ),
 }
 
@@ -36,7 +37,7 @@ _VECTORS = {
 def export(connection: Connection, run: Run, name: str, path: Path) -> None:
     """Write a model's map, a layer, a mask (MODEL.MASK) or a vector table, in the grid's CRS."""
     models, layers = run.settings["models"], run.settings["available_layers"]
-    masks = [f"{model}.{mask}" for model in models for mask in _MASKS]
+    masks = [*run.settings["masks"], *(f"{model}.{mask}" for model in models for mask in _MASKS)]
     rasters = [*models, *layers, *masks]
     if name not in (*rasters, *_VECTORS):
         hint = suggest(name, [*rasters, *_VECTORS])
@@ -52,8 +53,7 @@ def export(connection: Connection, run: Run, name: str, path: Path) -> None:
         ending = ".tif" if name in rasters else ".gpkg"
         raise InputError(f"{path}: '{name}' is written as a {ending} file. Give that ending.")
     elif name in masks:
-        model, mask = name.split(".")
-        cells = tiles.read_mask(connection, run.keys[f"mask:{model}"], mask, grid)
+        cells = tiles.read_mask(connection, grid, tiles.RUN_MASK, run.run_id, name)
         write_geotiff(path, grid, cells.astype(np.uint8), name)
     elif name in models:
         scores = tiles.read_raster(connection, run.keys[f"map:{name}"], grid)

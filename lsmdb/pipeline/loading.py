@@ -15,8 +15,12 @@ from lsmdb.grid import Grid
 from lsmdb.load import classes, rasters, vectors
 from lsmdb.load.checksum import name_of
 from lsmdb.load.inventory import read_inventory
+from lsmdb.load.osm import read_osm
 from lsmdb.study.layers import FileLayer
 from lsmdb.study.sources import InventorySource, Source
+
+# Features that are all farther from the grid than this are in the wrong CRS.
+_FARTHEST_M = 100_000
 
 
 def load_dem(connection: Connection, job: Job, source: Source) -> None:
@@ -26,6 +30,7 @@ def load_dem(connection: Connection, job: Job, source: Source) -> None:
             f"{name_of(source)}: the server's PostGIS does not know EPSG:{grid.srid}. "
             "Choose another crs under [grid]."
         )
+    _refuse_another_place(connection, job.study, grid)
     tiles.write_grid(connection, job.key, grid)
     tiles.write_raster(connection, job.key, grid, rasters.read_elevation(source, grid))
 
@@ -33,6 +38,14 @@ def load_dem(connection: Connection, job: Job, source: Source) -> None:
 def load_inventory(connection: Connection, job: Job, source: InventorySource) -> None:
     grid = tiles.read_grid(connection, job.parents["dem"])
     inventory = read_inventory(source, grid)
+    filtered = {classes.label_key(each) for each in job.settings["filtered_columns"]}
+    for column in inventory.yes_no_columns:
+        if classes.label_key(column) not in filtered:
+            raise InputError(
+                f"{name_of(source)}: column '{column}' says yes in some rows and no in others, so not "
+                "every row may be a landslide. Say which are, as in "
+                f'filter = [{{ column = "{column}", op = "in", value = [true, 1, "yes"] }}].'
+            )
     records = inventory.records.drop(columns="geometry").assign(
         record_no=np.arange(len(inventory.records)) + 1,
         geom=frames.as_ewkb(inventory.records["geometry"].to_numpy(), grid.srid),
@@ -59,30 +72,57 @@ def load_raster(connection: Connection, job: Job, layer: FileLayer) -> None:
 
 
 def load_shapes(connection: Connection, job: Job, source: Source) -> None:
-    """A boundary, or the features of a vector layer."""
+    """The features of a boundary, a vector layer, a mask or a road network."""
     grid = tiles.read_grid(connection, job.parents["dem"])
     kind = job.settings["kind"]
     features = vectors.read_features(source, grid, job.settings.get("column"))
+    if wanted := job.settings.get("keep"):
+        features = _keep(features, wanted, source)
     geometry = features.geometry
-    if kind != "distance":
-        vectors.require_overlap(features, grid, source)
-        if not (shapely.get_dimensions(geometry) == 2).any():
-            fix = "an outline" if kind == "boundary" else 'polygons, or use kind = "distance"'
-            raise InputError(f"{name_of(source)} holds no polygon. Give {fix}.")
-    values: Any = np.nan
+    vectors.require_overlap(features, grid, source, _FARTHEST_M if kind == "distance" else 0)
+    dimensions = shapely.get_dimensions(geometry)
+    if kind == "lines" and not (dimensions == 1).any():
+        raise InputError(f"{name_of(source)} holds no line. Give a file of roads or tracks.")
+    if kind not in ("distance", "mask", "lines") and not (dimensions == 2).any():
+        fix = ', or use kind = "distance"' if isinstance(source, FileLayer) else ""
+        raise InputError(f"{name_of(source)} holds no polygon. Give polygons{fix}.")
+    values: Any = np.arange(len(geometry)) + 1 if kind == "numbered" else np.nan
     if kind == "continuous":
         values = classes.numbers(features.values, name_of(source), source.decimal)
     elif kind in ("categorical", "ordinal"):
         assert isinstance(source, FileLayer)
         values = _store_classes(connection, job, source, *classes.class_codes(features.values))
-    shapes = pd.DataFrame(
-        {
-            "shape_no": np.arange(len(geometry)) + 1,
-            "geom": frames.as_ewkb(geometry, grid.srid),
-            "value": values,
-        }
+    frames.write_shapes(connection, job.key, grid.srid, geometry, values)
+
+
+def load_osm(connection: Connection, job: Job, source: Source) -> None:
+    grid = tiles.read_grid(connection, job.parents["dem"])
+    features = read_osm(source, grid)
+    names = job.settings["keep"]
+    codes = pd.Index(names).get_indexer(features.values)
+    frames.write_shapes(
+        connection, job.key, grid.srid, features.geometry[codes >= 0], codes[codes >= 0]
     )
-    frames.write_frame(connection, "shapes", job.key, shapes)
+    frames.write_rows(connection, "classes", job.key, ["value", "label"], enumerate(names))
+
+
+def _keep(features: vectors.Features, wanted: list[str], source: Source) -> vectors.Features:
+    codes, labels = classes.class_codes(features.values)
+    kept = np.isin(codes, [classes.find_class(each, labels, name_of(source)) for each in wanted])
+    return vectors.Features(features.geometry[kept], None)
+
+
+def _refuse_another_place(connection: Connection, study: str, grid: Grid) -> None:
+    """Two projects that happen to share a name must not replace each other's results."""
+    query = (
+        "select from lsm.studies where study = %s and not "
+        "ST_DWithin(geom::geography, ST_Transform(ST_MakeEnvelope(%s, %s, %s, %s, %s), 4326)::geography, 0)"
+    )
+    if connection.execute(query, [study, *grid.bounds, grid.srid]).rowcount:
+        raise InputError(
+            f"The database has a study '{study}' in another place than this DEM. Give this one "
+            "another name, or remove that one with `lsmdb study remove`."
+        )
 
 
 def _band_index(layer: FileLayer, grid: Grid) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The main job: from a study file to a published run, a report and maps."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from psycopg import Connection
@@ -13,7 +14,7 @@ from lsmdb.db.runs import Run, find_run
 from lsmdb.errors import InputError
 from lsmdb.pipeline.build import build
 from lsmdb.pipeline.files import replacing, require_writable
-from lsmdb.pipeline.steps import Graph
+from lsmdb.pipeline.steps import plan
 from lsmdb.study.read import read_study
 
 REPORT = "report.html"
@@ -24,7 +25,7 @@ class StudyJob:
     """A study that has passed every check that needs no database."""
 
     def __init__(self, path: Path, data: Path | None = None, out: Path | None = None) -> None:
-        self.graph = Graph(read_study(path, data))
+        self.graph = plan(read_study(path, data))
         self.out = out or Path(f"{path.stem}-results")
         self.report = self.out / REPORT
         self.maps = {model: self.out / f"{model}.tif" for model in self.graph.study.models}
@@ -74,12 +75,25 @@ class StudyJob:
             write_geotiff(self.maps[model.name], content.grid, model.scores, f"{model.name} score")
         with replacing(self.report) as draft:
             draft.write_text(page, encoding="utf-8")
+        self._remove_outdated_maps(receipt, run)
         receipt.write_text(self._receipt(run))
+
+    def _remove_outdated_maps(self, receipt: Path, run: Run) -> None:
+        """The untouched maps of models that the study no longer has. Their runs can export them again."""
+        with suppress(OSError, ValueError):
+            _, study, *_, files = json.loads(receipt.read_text())
+            inputs = [file for source in self.graph.sources.values() for file in source.path]
+            for file in self.out.glob("*.tif"):
+                is_ours = study == run.study and files.get(file.name) == _stamp(file)
+                if is_ours and not any(map(file.samefile, [*self.maps.values(), *inputs])):
+                    file.unlink()
 
     def _receipt(self, run: Run) -> str:
         files = {
-            file.name: [file.stat().st_size, file.stat().st_mtime_ns]
-            for file in (self.report, *self.maps.values())
-            if file.exists()
+            file.name: _stamp(file) for file in (self.report, *self.maps.values()) if file.exists()
         }
         return json.dumps([lsmdb.__version__, run.study, run.run_id, str(run.created_at), files])
+
+
+def _stamp(file: Path) -> list[int]:
+    return [file.stat().st_size, file.stat().st_mtime_ns]

@@ -19,17 +19,33 @@ class ModelContent:
     predictors: pd.DataFrame
     # Score from 0 to 1 on the grid; NaN where unscored.
     scores: np.ndarray
-    # Cells where landslides were looked for, and so where samples may fall.
+    # Cells where the model's design lets samples fall. The common test, and so `classes`, uses all
+    # the searched area, whatever the design.
     searched: np.ndarray
-    # Cells in a class of a layer that had too few samples to judge.
+    # The searched cells where absences may fall: off the landslides, and as far as the design asks.
+    landslide_free: np.ndarray
+    # The name of the sample design, or None for the default, and the masks that it uses.
+    design: str | None
+    masks: list[str]
+    # Sentences that say how the design draws its sample.
+    design_notes: list[str]
+    # Cells in a class of a layer that had too few samples to judge. They never score low.
     lacks_evidence: np.ndarray
     # The share of the area to be mapped that has no score, as a predictor has no value there.
     unscored_share: float
-    # sample_id, is_landslide, x, y
+    # sample_id, is_landslide, x, y, landslide_no. A design may take many cells of one landslide,
+    # which share its number, and any number of absences. The model is scaled as if balanced.
     samples: pd.DataFrame
+    # predictor, group (presences, absences, area), label, share, quantile, value. For a number:
+    # its 0.05, 0.25, 0.5, 0.75 and 0.95 quantiles. For classes: each label's share of the group.
+    distributions: pd.DataFrame
+    # With repeated balanced draws, each repeat holds only its draw's samples.
     # scheme (spatial, random), repeat, fold, sample_id, score, slope_only_score
     held_out: pd.DataFrame
-    # scheme, metric (auroc, auroc_slope_only, auroc_without_flat), repeat, fold, value.
+    # scheme, metric, repeat, fold, value. On the model's own sample: auroc, auroc_slope_only and
+    # auroc_without_flat. On the common test sample: the same three, as auroc_common and so on. That
+    # sample has one cell anywhere on each landslide, and absences from all the searched area, so
+    # the way a design picks its cells cannot pass for skill there.
     # The value is NaN for a fold that holds only landslides or only absences.
     fold_metrics: pd.DataFrame
     # scheme, metric, mean, median, iqr, folds (scored), folds_skipped. NaN if no fold was scored.
@@ -38,8 +54,9 @@ class ModelContent:
     # 95 %), and for classes: samples, landslides, lacks_evidence
     effects: pd.DataFrame
     # Five rows, very low to very high: class_rank (from 1), label, score_from, score_to,
-    # map_area_km2, searched_area_km2, landslides, landslides_per_km2 (as fitted),
-    # held_out_landslides, held_out_per_km2 (by their mean score in spatial cross-validation)
+    # map_area_km2, searched_area_km2, landslides, landslides_per_km2 (as fitted), and from the
+    # common test sample's scores in spatial cross-validation: held_out_landslides,
+    # held_out_area_km2 (estimated from its absences) and held_out_per_km2
     classes: pd.DataFrame
     # inventory, reason, landslides: the records that this model could not use
     left_out: pd.DataFrame
@@ -68,4 +85,6 @@ class ReportContent:
     inventory_quality: pd.DataFrame
     # Sentences about the inputs, such as how many outlines were repaired.
     notes: list[str]
+    # The study's named masks, as boolean grids.
+    masks: dict[str, np.ndarray]
     models: list[ModelContent]

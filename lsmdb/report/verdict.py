@@ -25,11 +25,11 @@ class Evidence:
     # On the model's own sample.
     own: float
     random: float
-    without_flat: float
     # On the common test sample.
     common: float
     # On whichever of the two gives the lower AUROC.
     slope_only: float
+    without_flat: float
     weakest: float  # each repeat's lowest fold, averaged
     strongest: float
     folds: int
@@ -51,7 +51,7 @@ class Evidence:
             common=common.mean,
             random=metric(model, "random", "auroc").mean,
             slope_only=metric(model, "spatial", f"{name}_slope_only").mean,
-            without_flat=metric(model, "spatial", "auroc_without_flat").mean,
+            without_flat=metric(model, "spatial", f"{name}_without_flat").mean,
             weakest=by_repeat.min().mean(),
             strongest=by_repeat.max().mean(),
             folds=int(spatial.folds.notna().sum()),

@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lsmdb.errors import InputError, suggest
-from lsmdb.study import inventories, schema
+from lsmdb.study import designs, inventories, masks, schema
 from lsmdb.study.layers import FileLayer, RecodedLayer
+from lsmdb.study.references import check_references
 from lsmdb.study.sources import Source
 
 # The table at each place in the file, for suggesting keys. The first match counts.
@@ -25,6 +26,10 @@ _TABLES: dict[str, type[BaseModel]] = {
     r"inventories\..*": inventories.FileInventory,
     r"layers\..*\.<recoded>": RecodedLayer,
     r"layers\..*": FileLayer,
+    r"masks\.[^.]*": masks.Mask,
+    r"masks\..*": Source,
+    r"samples\.[^.]*": designs.Design,
+    r"samples\..*": designs.Selection,
     r"models\..*": schema.ModelSettings,
 }
 
@@ -45,16 +50,21 @@ def read_study(path: Path, data: Path | None = None) -> schema.Study:
             "'single quotes' or forward slashes."
         ) from None
     try:
-        return schema.Study.model_validate(settings, context={"folder": data or path.parent})
+        study = schema.Study.model_validate(settings, context={"folder": data or path.parent})
+        check_references(study)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except ValidationError as error:
         # A misspelt key also makes the right one missing: the misspelling is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(first)}") from None
+    return study
 
 
 def _explain(error: Any) -> str:
     parts = [str(part) for part in error["loc"]]
-    shown = [part for part in parts if not part.startswith(("<", "["))]
+    # Not the tags by which pydantic tells the members of a union apart.
+    shown = [part for part in parts if not re.search(r"[<\[]|^constrained-|^Source$", part)]
     table = f" in [{'.'.join(shown[:-1])}]" if shown[:-1] else ""
     if error["type"] == "extra_forbidden":
         place = ".".join(parts[:-1])
@@ -68,7 +78,7 @@ def _explain(error: Any) -> str:
         message = str(error["ctx"]["error"])
     elif error["type"] in ("model_type", "dict_type"):
         message = f"should be a table, not {error['input']!r}"
-        if shown[0] in ("inventories", "layers", "models"):
+        if shown[0] in ("inventories", "layers", "masks", "samples", "models"):
             message += f". Give each its own name, as in [{shown[0]}.NAME]"
     else:
         message = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"

@@ -1,16 +1,15 @@
 """The study file's tables, their defaults, and the checks between them."""
 
 import re
-from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from lsmdb.errors import suggest
+from lsmdb.study.designs import Design
 from lsmdb.study.inventories import DuplicateSettings, Inventory
 from lsmdb.study.layers import BUILT_IN, FileLayer, Kind, Layer, RecodedLayer
+from lsmdb.study.masks import Mask
 from lsmdb.study.sources import Section, Source
-from lsmdb.terrain import catalogue
 
 # One factor for each property of the ground that the literature uses. docs/predictors.md compares.
 DEFAULT_TERRAIN = (
@@ -61,6 +60,7 @@ class ModelSettings(Section):
     learner: Literal["glm", "gam"] = "gam"
     predictors: list[str] | None = Field(default=None, min_length=1)
     inventories: list[str] | None = Field(default=None, min_length=1)
+    sample: str | None = None
 
 
 class ValidationSettings(Section):
@@ -76,6 +76,8 @@ class Study(Section):
     inventories: dict[Name, Inventory] = Field(min_length=1)
     duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
     layers: dict[Name, Layer] = Field(default_factory=dict)
+    masks: dict[Name, Mask] = Field(default_factory=dict)
+    samples: dict[Name, Design] = Field(default_factory=dict)
     models: dict[Name, ModelSettings] = Field(
         default_factory=lambda: {"gam": ModelSettings()}, min_length=1
     )
@@ -99,54 +101,8 @@ class Study(Section):
         names = dict.fromkeys([*DEFAULT_TERRAIN, *self.layers])
         return [name for name in names if name not in replaced]
 
-    @model_validator(mode="after")
-    def _names_resolve(self) -> Self:
-        for name in self.grid.factors:
-            self._require_layer(name, "grid.factors")
-        for model, settings in self.models.items():
-            for name in settings.predictors or []:
-                self._require_layer(name, f"models.{model}.predictors")
-            for name in settings.inventories or []:
-                if name not in self.inventories:
-                    hint = suggest(name, self.inventories)
-                    raise ValueError(f"models.{model}.inventories: no inventory '{name}'. {hint}")
-            _require_distinct(settings.predictors or [], f"models.{model}.predictors")
-            if self.layer(model) or catalogue.find(model):
-                raise ValueError(f"models.{model}: a layer or factor has this name. Rename one")
-        _require_distinct([name.casefold() for name in self.models], "models")
-        return self
-
-    @model_validator(mode="after")
-    def _recodings_resolve(self) -> Self:
-        sources = {}
-        for name, layer in self.layers.items():
-            if isinstance(layer, RecodedLayer):
-                self._require_layer(layer.source, f"layers.{name}.from")
-                sources[name] = [layer.source]
-        try:
-            TopologicalSorter(sources).prepare()
-        except CycleError as error:
-            name = error.args[1][0]
-            raise ValueError(f"layers.{name} is recoded from itself. Give it a new name") from None
-        for name, (source,) in sources.items():
-            layer = self.layers[name]
-            assert isinstance(layer, RecodedLayer)
-            needs_classes = layer.method in ("merge", "midpoints")
-            if needs_classes == (self.kind(source) == "continuous"):
-                wanted = "a categorical or ordinal" if needs_classes else "a continuous"
-                raise ValueError(
-                    f"layers.{name}: '{layer.method}' needs {wanted} layer, "
-                    f"and '{source}' is {self.kind(source)}"
-                )
-        return self
-
-    def _require_layer(self, name: str, where: str) -> None:
-        if not self.layer(name) and not catalogue.find(name):
-            factors = [factor.name.replace("<r>", "500") for factor in catalogue.FACTORS]
-            hint = suggest(name, [*self.layers, *factors, *BUILT_IN])
-            raise ValueError(f"{where}: '{name}' is no layer and no terrain factor. {hint}")
-
-
-def _require_distinct(names: list[str], where: str) -> None:
-    if repeated := [name for index, name in enumerate(names) if name in names[:index]]:
-        raise ValueError(f"{where}: '{repeated[0]}' stands twice. Remove one")
+    def design(self, model: str) -> str | None:
+        """The name of a model's sample design. Without `[models]`, the study's only design."""
+        if "models" not in self.model_fields_set and len(self.samples) == 1:
+            return next(iter(self.samples))
+        return self.models[model].sample

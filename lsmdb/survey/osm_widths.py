@@ -7,6 +7,17 @@ vineyards and orchards are areas, taken as they are. The classes that the paper 
 absent: slip roads (`motorway_link` and the like), `service`, `track`, and all paths.
 """
 
+# The values of `highway` that Geofabrik's shapefiles keep.
+_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
+ROADS = (
+    *_MAIN_ROADS,
+    *(f"{road}_link" for road in _MAIN_ROADS),
+    *("unclassified", "residential", "living_street", "pedestrian", "busway", "service", "road"),
+    *("track", "bridleway", "cycleway", "footway", "path", "steps"),
+)
+CROPS = ("vineyard", "orchard")
+CLASSES = (*ROADS, "railway", "building", *CROPS)
+
 DEFAULT_BUFFERS_M: dict[str, float] = {
     "motorway": 5.0,
     "trunk": 2.5,

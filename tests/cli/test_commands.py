@@ -69,7 +69,7 @@ def test_exports(folder, cli, db):
         np.testing.assert_array_equal(file.read(1), sites.hills())
     with rasterio.open(folder / "c.tif") as file:
         np.testing.assert_array_equal(file.read(1), sites.mask(db, NAME, "gam", "landslide_free"))
-    for name, count in (("landslides", 101), ("samples", 200), ("searched_areas", 1)):
+    for name, count in (("landslides", 101), ("samples", 200), ("masks", 8)):
         cli("export", NAME, name, folder / f"{name}.gpkg")
         assert pyogrio.read_info(folder / f"{name}.gpkg")["features"] == count
 

@@ -102,6 +102,29 @@ def test_editors_at_once_keep_each_others_changes(db, shared):
     assert shared.values("array[event, type]")["1"] == ["first", "fall"]
 
 
+def test_writing_back_a_whole_stale_feature_keeps_what_others_changed(shared):
+    shared.load(FILE)
+    shared.edit("1", "type = 'topple', geom = ST_Point(16, 46, 4326)")
+    stale = "revision = 1, geom = ST_Point(15.1, 46.9, 4326), activity = 'active', type = {}"
+    shared.edit("1", stale.format("null"))
+    assert shared.values("array[type, activity, ST_AsText(geom)]")["1"] == [
+        "topple",
+        "active",
+        "POINT(16 46)",
+    ]
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        shared.edit("1", stale.format("'fall'"))
+
+
+def test_undoing_passes_over_a_review(db, make_shared):
+    shared = make_shared(needs_review=True)
+    shared.load(FILE)
+    shared.edit("1", "event = 'wrong'")
+    db.execute("update lsm.inventory_review set review = 'accepted'")
+    db.execute("select lsm.restore_record(%s)", [shared.values("id")["1"]])
+    assert shared.values("array[event, review]")["1"] == [None, "accepted"]
+
+
 EDITOR = """
 import random, sys, psycopg
 url, inventory, seed = sys.argv[1:]

@@ -115,6 +115,7 @@ def test_only_exported_records_can_be_missing(shared, export):
         ("earliest = 'last spring'", "layer points, row 1: earliest 'last spring' is no date"),
         ("attributes = 'deep'", "no JSON object"),
         ("id = 'mine'", "no id of lsmdb's"),
+        ("geom = null", "row 1 has no geometry"),
         ("type = 'Mure'", "vocabulary"),
     ],
 )
@@ -159,3 +160,22 @@ def test_the_commands(shared, export, cli, tmp_path):
     assert table[0]["event"] == ""
     refused = cli("inventory", "import", shared.name, tmp_path / "then.csv", status=1)
     assert "is an export" in refused.stderr
+
+
+def test_a_correction_back_to_the_exported_value_is_not_lost(shared, export):
+    offline(
+        export,
+        "update lines set event = 'wrong'",
+        "insert into points (geom) values (shape('POINT(1 1)'))",
+    )
+    shared.merge(export)
+    offline(export, "update lines set event = null", "delete from points where source_id is null")
+    assert shared.merge(export) == {"conflict": 1, "missing": 1, "unchanged": 5}
+    shared.merge(export, prefer="file")
+    assert shared.values("event")["2"] is None
+
+
+def test_a_date_typed_as_text_gives_its_range(shared, export):
+    offline(export, "update points set date_text = 'May 2020' where source_id = '1'")
+    assert shared.merge(export) == {"changed": 1, "unchanged": 5}
+    assert shared.values("earliest")["1"] == datetime(2020, 5, 1)

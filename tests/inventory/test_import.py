@@ -169,3 +169,28 @@ def test_the_published_files_import_whole(db, data, make_shared):
     polygons = data / "pakistan_balakot" / "landslides.shp"
     assert balakot.merge(polygons, {"observed": "Year_obs"}) == {"added": 3820}
     assert balakot.merge(polygons, {"observed": "Year_obs"}) == {"unchanged": 3820}
+
+
+def test_rows_with_a_blank_id_never_take_each_others_place(shared):
+    shared.load(HEAD + "a,15,46,,1\n,15.1,46,,2\n,15.2,46,,3\n")
+    assert shared.load(HEAD + "a,15,46,,1\n,15.2,46,,3\n") == {"unchanged": 2, "missing": 1}
+
+
+def test_the_preferred_date_is_taken_whole(shared):
+    shared.load(FILE)
+    shared.edit("02", "earliest = '2014-06-05', latest = '2014-06-06'")
+    shared.load(FILE.replace(",2014,", ",2014-2015,"), prefer="file")
+    assert shared.values("earliest")["02"] == datetime(2014, 1, 1)
+
+
+def test_a_reverted_import_can_be_done_again(db, shared):
+    shared.load(FILE)
+    reverting.revert_import(db, shared.name, shared.outcome.import_id)
+    assert shared.load(FILE) == {"changed": 3}
+    assert len(shared.values("1")) == 3
+
+
+def test_a_small_source_is_not_overwritten_by_a_stranger(shared):
+    shared.load(HEAD + "1,15,46,,1\n")
+    with pytest.raises(InputError, match="would move 1 of the 1"):
+        shared.load(HEAD + "1,16,47,,1\n2,16,48,,1\n")

@@ -14,7 +14,7 @@ id = "name"
 date = "when"
 accuracy = "acc"
 activity = "state"
-counts_as = { active = "presence", stable = "absence", Potential = "neither", unknown = "presence" }
+counts_as = { active = "presence", stable = "absence", Potential = "neither" }
 filter = [
     { column = "Depth", op = ">=", value = 2.5, keep_unknown = true },
     { column = "date", op = ">=", value = "2005-10" },
@@ -151,10 +151,12 @@ def test_a_study_follows_its_shared_inventory_and_each_run_names_its_state(
 
     db.execute("delete from lsm.inventory_records where id = %s", [first.landslides["id"][0]])
     cli("dbt", "run")
-    wanted = "select key from lsm_core.plan where study = 'agency' and stage = 'samples'"
+    wanted = "select key from lsm_core.plan where study = 'agency' and step = 'samples:glm'"
     assert one(db, f"select count(*) from lsm_core.samples where key = ({wanted})") == 238
     assert one(db, "select count(*) from lsm.landslides where study = 'agency'") == 121
     second = lsmdb.run(study, out=out)
     assert len(second.landslides) == 120
     states = "select count(distinct sha256) from lsm.run_inventories where shared = %s"
     assert one(db, states, shared.name) == 2
+    counts = "select count(*) from lsm.inventory_in_run(%s, %s::int)"
+    assert [one(db, counts, shared.name, run.run_id) for run in (first, second)] == [121, 120]

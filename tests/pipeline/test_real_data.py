@@ -1,21 +1,25 @@
 """The examples on the published files, and the demo against its known truth."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyproj
 import pytest
 import rasterio
+import shapely
+from scipy import stats
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import lsmdb
+from lsmdb import survey
+from lsmdb.db import tiles
+from lsmdb.db.runs import find_run
 from lsmdb.pipeline.demo import write_demo
+from lsmdb.synthetic import make_region
+from lsmdb.terrain import Terrain
 from tests import sites
-from tests.sites import one
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from tests.sites import EXAMPLES, one
 
 
 def auroc(run, scheme, model=None):
@@ -62,6 +66,7 @@ def test_stored_folds_and_scores_can_be_repeated_with_scikit_learn(db, ecuador):
     )
     peer = LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000)
     peer.fit(table.drop(scores.index), y.drop(scores.index))
+    peer.intercept_ -= logit(y.drop(scores.index).mean())  # as if the training rows were balanced
     np.testing.assert_allclose(scores, peer.predict_proba(table.loc[scores.index])[:, 1], atol=1e-4)
     stored = one(db, f"select value from lsm.fold_metrics where {fold} and metric = 'auroc'")
     assert stored == pytest.approx(roc_auc_score(y[scores.index], scores))
@@ -99,6 +104,20 @@ def test_the_demos_map_is_close_to_the_true_one(db, tmp_path):
     for model, path in run.maps.items():
         with rasterio.open(path) as file:
             errors[model] = np.nanmean(abs(file.read(1) - truth))
+    lacking = tiles.read_mask(
+        db,
+        tiles.read_grid(db, find_run(db, "demo").keys["dem"]),
+        tiles.RUN_MASK,
+        run.run_id,
+        "glm.lacks_evidence",
+    )
+    with rasterio.open(run.maps["glm"]) as file:
+        assert file.read(1)[lacking].min() == np.float32(0.4)
+        row, column = np.argwhere(lacking)[0]
+        query = (
+            f"select lsm.lacks_evidence_at('demo', 'glm', ST_Point(%s, %s, {file.crs.to_epsg()}))"
+        )
+        assert [one(db, query, *file.xy(row - up, column)) for up in (0, 1)] == [True, False]
     assert errors["gam"] < min(0.05, errors["glm"])
     assert run.effects.query("model == 'gam' and lacks_evidence")["label"].tolist() == [
         "serpentinite"
@@ -110,3 +129,55 @@ def test_landslides_placed_at_random_show_no_skill(db, tmp_path):
     run = lsmdb.run(study, out=tmp_path / "out")
     assert auroc(run, "spatial") == pytest.approx(0.5, abs=0.04)
     assert auroc(run, "random") == pytest.approx(0.5, abs=0.04)
+
+
+def test_polygons_placed_at_random_show_no_skill_on_the_common_test(db, data, tmp_path):
+    """Their upper thirds lie higher than the ground around, which a model can learn."""
+    x, y = np.random.default_rng(0).uniform([341_000, 3_820_000], [361_000, 3_845_000], (1000, 2)).T
+    sites.write_shapes(
+        tmp_path / "slides.gpkg", shapely.buffer(shapely.points(x, y), 120), crs="EPSG:32643"
+    )
+    (tmp_path / "study.toml").write_text(
+        f"name = 'circles'\ngrid.dem = '{data / 'pakistan_balakot' / 'AW3D30.tif'}'\n"
+        "inventories.a = 'slides.gpkg'\nvalidation.repeats = 1"
+    )
+    run = lsmdb.run(tmp_path / "study.toml", out=tmp_path)
+    spatial = run.performance.query("scheme == 'spatial'").set_index("metric")["mean"]
+    assert spatial["auroc"] > 0.58
+    assert spatial["auroc_common"] == pytest.approx(0.5, abs=0.04)
+    assert "chance" in run.report.read_text()
+
+
+def test_the_surveyed_area_comes_closer_to_the_truth_where_only_seen_landslides_are_recorded(
+    db, tmp_path
+):
+    region = make_region(landslides=3000)
+    grid, transform = region.grid, rasterio.Affine(*region.grid.affine)
+    # Roads follow the large valleys, so what is seen is low ground.
+    rivers = Terrain(region.elevation, grid.cell_m).factor("catchment_area") > 2e6
+    rows, columns = np.nonzero(rivers)
+    stops = np.c_[transform @ (columns + 0.5, rows + 0.5)][::10]
+    roads = shapely.linestrings(np.stack([stops, stops + 1], axis=1))
+    seen = survey.visible_area(region.elevation, grid, survey.viewpoints(roads), range_m=600)
+    x, y = region.landslides[["x", "y"]].to_numpy().T
+    recorded = shapely.points(x, y)[seen[rasterio.transform.rowcol(transform, x, y)]]
+    write_demo(tmp_path)
+    sites.write_shapes(tmp_path / "seen.gpkg", recorded, crs=f"EPSG:{grid.srid}")
+    sites.write_shapes(tmp_path / "roads.gpkg", roads, crs=f"EPSG:{grid.srid}")
+    text = (tmp_path / "study.toml").read_text()
+    (tmp_path / "biased.toml").write_text(
+        "name = 'biased'\ninventories.a = 'seen.gpkg'\nvalidation.repeats = 1\n"
+        "masks.seen = { route = 'roads.gpkg', range_m = 600 }\nsamples.seen.mask = 'seen'\n"
+        "models.surveyed.sample = 'seen'\nmodels.everywhere = {}\n"
+        + text[text.index("[grid]") : text.index("[inventories")]
+        + text[text.index("[layers") : text.index("[models")]
+    )
+    run = lsmdb.run(tmp_path / "biased.toml", out=tmp_path / "out")
+    agreement = {}
+    for model, path in run.maps.items():
+        with rasterio.open(path) as file:
+            scores = file.read(1)
+        mapped = np.isfinite(scores)
+        agreement[model] = stats.spearmanr(scores[mapped], region.true_score[mapped]).statistic
+    print(agreement, len(recorded))
+    assert agreement["surveyed"] > agreement["everywhere"] + 0.05

@@ -76,6 +76,10 @@ def test_a_change_remakes_only_its_descendants_and_keeps_the_earlier_run(db, pub
     study.write_text(text)
     assert lsmdb.run(study, out=tmp_path / "out").run_id == first.run_id
 
+    study.write_text(text.replace("models.glm", "models.renamed"))
+    lsmdb.run(study, out=tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").glob("*.tif")] == ["renamed.tif"]
+
 
 BAD = {
     "missing file": ({"grid": 'boundary = "nowhere.gpkg"'}, "nowhere.gpkg"),
@@ -89,13 +93,22 @@ BAD = {
     "too few landslides": ({"slides": sites.scattered(2), "more": GLM}, "slides.gpkg.*folds"),
     "no room": (
         {"slides": [sites.box(-9, -9, 400, 400)]},
-        "1 absences are needed, but only 0 searched cells",
+        "1 absences are needed, but only 0 fit",
     ),
-    "no landslide on the layer": ({"more": ROCK}, "no landslide lies where all predictors"),
+    "no landslide on the layer": (
+        {"more": ROCK},
+        "no landslide is left to sample .120 a predictor has no value",
+    ),
     "unknown class": (
         {"more": ROCK + '[layers.soft]\nfrom = "rock"\nmerge = { soft = ["cley"] }'},
         "layers.soft: there is no class 'cley'. The classes are: clay.",
     ),
+    "another place": ({}, "in another place"),
+    "distance in a wrong CRS": (
+        {"more": '[layers.a]\npath = "rock.gpkg"\nkind = "distance"\ncrs = "EPSG:32634"'},
+        "rock.gpkg.*overlap",
+    ),
+    "presences and absences": ({}, "column 'slide' says yes in some rows.*filter"),
     "vector without column": (
         {"more": '[layers.a]\npath = "rock.gpkg"\nkind = "categorical"'},
         "rock.gpkg is no raster.*'column'",
@@ -112,9 +125,13 @@ def test_bad_input_gets_its_message_and_leaves_the_database_as_it_was(
     sites.write_shapes(tmp_path / "corner.gpkg", [sites.box(0, 0, 9, 9)])
     sites.write_shapes(tmp_path / "rock.gpkg", [sites.box(0, 0, 9, 9)], unit=["clay"])
     name = "new" if case in ("no CRS", "no room") else "site"
-    before = contents(db)
+    study, before = sites.write_site(tmp_path, name, **options), contents(db)
+    if case == "another place":
+        sites.write_raster(tmp_path / "dem.tif", sites.hills(), crs="EPSG:32634")
+    if case == "presences and absences":
+        sites.write_shapes(tmp_path / "slides.gpkg", sites.scattered(20), slide=[0, 1] * 10)
     with pytest.raises(lsmdb.InputError, match=message):
-        lsmdb.run(sites.write_site(tmp_path, name, **options), out=tmp_path / "out")
+        lsmdb.run(study, out=tmp_path / "out")
     assert contents(db) == before
     assert not (tmp_path / "out").exists()
 
@@ -155,7 +172,7 @@ def test_plain_dbt_builds_what_it_can_and_one_bad_study_stops_no_other(
     db.execute("create view my_samples as select * from lsm.samples")
     before = one(db, "select count(*) from my_samples")
     change = "update lsm_core.steps set {} where study = %s and step = %s"
-    db.execute(change.format("""settings = '{"seed": 9}'"""), ["good", "samples:glm"])
+    db.execute(change.format("""settings = settings || '{"seed": 9}'"""), ["good", "samples:glm"])
     db.execute(change.format("""parents = '{"dem": "dem"}'"""), ["bad", "area:glm"])
 
     with ThreadPoolExecutor() as pool:
@@ -166,7 +183,7 @@ def test_plain_dbt_builds_what_it_can_and_one_bad_study_stops_no_other(
     states = {job.stage: job.state for job in ledger.unfinished_jobs(db, "good")}
     assert states["fit"] == "ready"
     assert not {"samples", "features"} & set(states)
-    wanted = "select key from lsm_core.plan where study = 'good' and stage = 'samples'"
+    wanted = "select key from lsm_core.plan where study = 'good' and step = 'samples:glm'"
     assert one(db, f"select count(*) from lsm_core.samples where key = ({wanted})") == 240
     error = one(db, "select error from lsm.runs where study = 'bad' and status = 'failed'")
     assert error.startswith("no landslide can be used")
@@ -184,7 +201,8 @@ def test_dbts_data_tests_notice_damaged_rows(db, published, cli, tmp_path):
         "landslides": "point = null",
         "tiles": "rast = ST_MakeEmptyRaster(1, 1, 0, 0, 1)",
         "searched_areas": "geom = ST_Centroid(geom)",
-        "masks": "to_map = to_map # to_map",
+        "sample_masks": "searched = searched # searched",
+        "presences": "excluded_reason = 'x', record_no = 1",
         "samples": "is_landslide = false, cell = 0, tile_id = 0",
         "features": "cell_values[1] = null",
         "performance": "mean = 2",
@@ -193,8 +211,11 @@ def test_dbts_data_tests_notice_damaged_rows(db, published, cli, tmp_path):
         keys = "select key from lsm_core.products where study = 'damaged'"
         db.execute(f"update lsm_core.{table} set {change} where key in ({keys})")
     db.execute(f"insert into lsm_core.duplicates select key, 'a', 1, 'a', 1 from ({keys}) as k")
+    db.execute(
+        f"insert into lsm_core.landslide_cells select key, 1, 0, 0, true, 2, 1, 1, 1, 1 from ({keys}) k"
+    )
     twice = f"({keys} limit 1) as k, generate_series(1, 2)"
     db.execute(f"insert into lsm_core.classes select key, 1, 'a', 0 from {twice}")
     output = cli("dbt", "test", "--select", "test_type:data").stdout
     ledger.remove_study(db, "damaged")
-    assert "PASS=1 WARN=13 ERROR=0" in output
+    assert "PASS=1 WARN=14 ERROR=0" in output

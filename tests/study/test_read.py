@@ -49,7 +49,7 @@ def test_a_file_may_be_a_table_and_a_raster_a_list(tmp_path):
         (BASE + "[models.m]\npredictors = ['slope', 'slope']", "stands twice"),
         (BASE + "[models.m]\ninventories = ['b']", "no inventory 'b'"),
         (BASE + "[models.'../m']", "a name is up to 60"),
-        (BASE + "[models.slope]", "a layer or factor has this name"),
+        (BASE + "[models.slope]", "a layer, factor or mask has this name"),
         (BASE + "[layers.a]\nfrom = 'a'\nbreaks = [1]", "recoded from itself"),
         (BASE + "[layers.a]\nfrom = 'slope'\nbreaks = [2, 1]", "must rise"),
         (BASE + "[layers.a]\nfrom = 'slope'\nmerge = { a = [1] }", "'slope' is continuous"),

@@ -49,7 +49,7 @@ def test_scores_and_metrics_equal_a_scikit_learn_loop():
         test = np.isin(np.arange(400), fold.row)
         full, alone = (
             model.fit(table[~test], y[~test]).predict_proba(table[test])[:, 1]
-            for model, table in ((peer, X), (learner("gam"), X[["slope"]]))
+            for model, table in ((peer, X), (learner("gam", balance=True), X[["slope"]]))
         )
         assert_allclose(fold[["score", "slope_only_score"]].T, [full, alone], atol=1e-6)
         steep = given["slope"][test] >= 5

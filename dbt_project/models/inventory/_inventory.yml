@@ -15,6 +15,22 @@ models:
           arguments:
             condition: (inventory, record_no) != (winner_inventory, winner_record_no)
 
+  - name: landslide_cells
+    description: >
+      One row for each cell that a usable landslide touches, with the metrics that lsm.landslide_cells
+      describes.
+    data_tests:
+      - holds:
+          name: cell_metrics_are_in_range
+          arguments:
+            condition: >
+              least(elevation, areal_fraction, centrality) >= 0
+              and greatest(elevation, areal_fraction, centrality, compactness_deg / 180) <= 1
+
+  - name: int_touched_cells
+    description: One row for each cell with an elevation that a usable landslide touches.
+  - name: int_model_records
+    description: One row a record of the inventories that the job reads, with what is known of it.
   - name: int_records_filtered
     description: One row a record that fails a filter.
   - name: int_records_judged

@@ -2,7 +2,8 @@
 with shapes as (
     select
         record_no as id,
-        geom
+        geom,
+        false as touched
     from {{ ref('int_records_repaired') }}
     where not st_isempty(geom)
 ),

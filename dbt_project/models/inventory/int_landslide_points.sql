@@ -1,5 +1,5 @@
 -- Landslides start at their top. Of a polygon's cells in the upper third of its elevation range,
--- take the one nearest to their middle.
+-- take the one nearest to their middle. The common test takes any one cell, by its hash.
 with by_tile as (
     select
         tile_id,
@@ -16,7 +16,11 @@ with_elevation as (
         cell.*,
         by_tile.tile_id,
         max(cell.elevation) over (partition by cell.record_no) as top,
-        min(cell.elevation) over (partition by cell.record_no) as bottom
+        min(cell.elevation) over (partition by cell.record_no) as bottom,
+        first_value(array[cell.x, cell.y]) over (
+            partition by cell.record_no
+            order by cell.elevation is null, hashint4extended(cell.cell, by_tile.tile_id)
+        ) as any_place
     from by_tile
     cross join lateral unnest(
         by_tile.record_nos, by_tile.xs, by_tile.ys, by_tile.cells,
@@ -41,6 +45,7 @@ select distinct on (record_no)
     y,
     tile_id,
     cell,
-    elevation
+    elevation,
+    any_place
 from upper_third
 order by record_no asc, off_centre_m2 asc, elevation desc, tile_id asc, cell asc

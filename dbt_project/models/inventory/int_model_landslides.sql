@@ -13,6 +13,7 @@ select
     landslides.record_no,
     landslides.geom,
     landslides.point,
+    landslides.any_point,
     landslides.bars_absences,
     coalesce(landslides.excluded_reason, duplicates.reason) as excluded_reason,
     lsm_core.tile_id(place.col, place.line) as tile_id,

@@ -15,16 +15,14 @@ with landslides as (
 
 records as (
     select
-        inventories.name as inventory,
-        records.record_no,
-        coalesce(records.earliest, '-infinity') as earliest,
-        coalesce(records.latest, 'infinity') as latest,
-        lsm_core.label_key(records.event) as event,
-        coalesce(lsm_core.label_key(records.activity) = 'reactivated', false) as is_reactivated,
-        lsm_core.label_key(coalesce(records.source, inventories.name)) as source
-    from {{ ref('records') }} as records
-    inner join ({{ parents('records') }}) as inventories on records.key = inventories.key
-    where records.key = any({{ parent_keys('records') }})
+        inventory,
+        record_no,
+        coalesce(earliest, '-infinity') as earliest,
+        coalesce(latest, 'infinity') as latest,
+        lsm_core.label_key(event) as event,
+        coalesce(lsm_core.label_key(activity) = 'reactivated', false) as is_reactivated,
+        lsm_core.label_key(coalesce(source, inventory)) as source
+    from {{ ref('int_model_records') }}
 ),
 
 priorities as materialized (

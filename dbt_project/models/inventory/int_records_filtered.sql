@@ -8,7 +8,7 @@ own_columns as (
     select distinct jsonb_object_keys(attributes) as name from records
 ),
 
--- lsmdb's own fields come first. Otherwise a filter names one of the file's columns, in any case.
+-- A filter names one of lsmdb's fields or, if no record has that, one of the file's columns.
 filters as materialized (
     select
         rule.rank,
@@ -41,23 +41,21 @@ tested as (
     select
         records.record_no,
         filters.*,
-        coalesce(
-            case filters.field
-                when 'id' then records.source_id
-                when 'type' then records.type
-                when 'activity' then records.activity
-                when 'trigger' then records.trigger
-                when 'event' then records.event
-                when 'source' then records.source
-                when 'reliability' then records.reliability
-                when 'accuracy_m' then records.accuracy_m::text
-                when 'earliest' then records.earliest::text
-                when 'latest' then records.latest::text
-                when 'area_m2' then nullif(st_area(shapes.geom), 0)::text
-                when 'length_m' then nullif(st_maxdistance(shapes.hull, shapes.hull), 0)::text
-            end,
-            records.attributes ->> filters.own_column
-        ) as value
+        records.attributes ->> filters.own_column as own_value,
+        case filters.field
+            when 'id' then records.source_id
+            when 'type' then records.type
+            when 'activity' then records.activity
+            when 'trigger' then records.trigger
+            when 'event' then records.event
+            when 'source' then records.source
+            when 'reliability' then records.reliability
+            when 'accuracy_m' then records.accuracy_m::text
+            when 'earliest' then records.earliest::text
+            when 'latest' then records.latest::text
+            when 'area_m2' then nullif(st_area(shapes.geom), 0)::text
+            when 'length_m' then nullif(st_maxdistance(shapes.hull, shapes.hull), 0)::text
+        end as field_value
     from filters
     cross join records
     inner join (
@@ -67,12 +65,19 @@ tested as (
             st_convexhull(repaired.geom) as hull
         from {{ ref('int_records_repaired') }} as repaired
     ) as shapes on records.record_no = shapes.record_no
+),
+
+valued as (
+    select
+        *,
+        case when count(field_value) over (partition by rank) > 0 then field_value else own_value end as value
+    from tested
 )
 
 select distinct on (record_no)
     record_no,
     'fails the filter ' || text as reason
-from tested
+from valued
 where
     exists (select 1 from filters)
     and not coalesce(lsm_core.passes(value, operator, wanted), keeps_unknown)

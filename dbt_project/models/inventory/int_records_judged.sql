@@ -30,7 +30,7 @@ select
         as bars_absences
 from judged
 where case
-    when counts_as is null and exists (select 1 from roles)
+    when counts_as is null and activity != 'unknown' and exists (select 1 from roles)
         then lsm_core.require(false, format(
             'counts_as does not say what activity %L counts as. Add it.', activity
         ))

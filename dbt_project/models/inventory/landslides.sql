@@ -6,6 +6,7 @@ select
     records.was_repaired,
     judged.bars_absences,
     st_point(points.x, points.y, grid.srid) as point,
+    st_point(points.any_place[1], points.any_place[2], grid.srid) as any_point,
     case
         when records.problem is not null then records.problem
         when points.record_no is null then 'no geometry'

@@ -1,7 +1,7 @@
 {{ config(materialized='keyed') }}
 
 with method as (
-    select {{ setting('method') }} #>> '{}' as name
+    select {{ text_setting('method') }} as name
 ),
 
 -- A class that no rule names stays a class of its own.

@@ -3,6 +3,7 @@ with polygons as (
     select
         shapes.shape_no as id,
         shapes.geom,
+        false as touched,
         shapes.value
     from {{ source('python', 'shapes') }} as shapes
     where shapes.key = {{ parent('shapes') }} and shapes.value is not null

@@ -12,20 +12,38 @@ models:
       - name: geom
         description: The area, in the grid's CRS.
 
+  - name: int_region_shapes
+    description: One row for each shape of a mask that is made of shapes, buffered.
+  - name: int_region_values
+    description: One row, with the classes or watersheds that make up a mask.
+
+  - name: regions
+    description: A named mask or a part of one, one row a tile and one bit a cell.
+
   - name: masks
-    description: A model's masks, one row a tile and one bit a cell. Each lies within the last.
-    data_tests:
-      - holds:
-          name: masks_are_nested
-          arguments:
-            condition: bit_count((searched & (~to_map)) | (landslide_free & (~searched))) = 0
+    description: A model's ground, one row a tile and one bit a cell.
     columns:
       - name: to_map
         description: Cells with an elevation, inside the boundary unless the map goes beyond it.
+      - name: scorable
+        description: Cells where every predictor has a value.
+      - name: in_area
+        description: Cells in the searched area.
+
+  - name: sample_masks
+    description: Where a design's samples may fall, one row a part and tile.
+    data_tests:
+      - holds:
+          name: free_cells_are_searched
+          arguments:
+            condition: bit_count(landslide_free & (~searched)) = 0
+    columns:
+      - name: part
+        description: The event or source that has this mask. Empty if the design has no such masks.
       - name: searched
-        description: Cells in the searched area where every predictor has a value.
+        description: Cells in the design's mask and area where every predictor has a value.
       - name: landslide_free
-        description: Searched cells that no record of any of the study's inventories touches.
+        description: Searched cells that are off the landslides, and as far from them as asked.
 
 unit_tests:
   - name: the_hull_leaves_out_unusable_landslides

@@ -1,62 +1,61 @@
--- Each tile draws its cells in an order that depends on the seed and the tile alone, and all tiles
--- draw in step. The first draws that land on free cells are the absences. So every free cell has
--- the same chance, and a change to the mask keeps the absences that it does not touch.
-with masks as materialized (
+with masks as (
     select
-        masks.tile_id,
-        masks.landslide_free << 0 as landslide_free,
-        hashint4extended(masks.tile_id, {{ setting('seed') }}::bigint) as salt
-    from {{ ref('masks') }} as masks
-    where masks.key = {{ parent('mask') }} and bit_count(masks.landslide_free) > 0
+        array_agg(masks.part) as parts,
+        array_agg(masks.tile_id) as tiles,
+        array_agg(masks.landslide_free) as free
+    from {{ ref('sample_masks') }} as masks
+    where masks.key = {{ parent('sample_masks') }}
 ),
 
-demand as materialized (
+demands as (
     select
-        (select count(*) from {{ ref('int_presences') }}) as wanted,
-        (select coalesce(sum(bit_count(masks.landslide_free)), 0) from masks) as room
+        array_agg(part order by demand) as parts,
+        array_agg(stratum order by demand) as strata,
+        array_agg(wanted order by demand) as counts
+    from {{ ref('int_demands') }}
 ),
 
--- Enough draws that too few hits would be an eight-sigma event.
-effort as materialized (
-    select
-        wanted,
-        ceil(65536 * least((wanted + 8 * sqrt(wanted) + 40) / greatest(room, 1), 1))::int as draws
-    from demand
-    where
-        lsm_core.require(
-            wanted > 0,
-            'no landslide lies where all predictors have a value. '
-            || 'Check each layer''s extent, crs and nodata.'
-        )
-        and lsm_core.require(room >= wanted, format(
-            '%s absences are needed, but only %s searched cells are free of landslides. '
-            || 'Give a wider boundary or hull_buffer_m, or a finer resolution_m.',
-            wanted, room
-        ))
-),
-
-hits as (
-    select
-        masks.tile_id,
-        draw.cell,
-        row_number() over (
-            order by draw.n, hashint4extended(draw.n + 65536, masks.salt), masks.tile_id
-        ) as rank
+drawn as materialized (
+    select drawn.*
     from masks
+    cross join demands
+    cross join {{ ref('stg_grid') }} as grid
     cross join
-        lateral (
-            select
-                n,
-                lsm_core.shuffled_cell(n, masks.salt) as cell
-            from generate_series(0, (select effort.draws from effort) - 1) as n
-            offset 0
-        ) as draw
-    where get_bit(masks.landslide_free, draw.cell) = 1
+        lateral lsm_core.draw_absences(
+            {{ setting('seed') }}::bigint, {{ setting('spacing_m') }}::float8 / grid.cell_m,
+            {{ parent('strata') }}, masks.parts, masks.tiles, masks.free,
+            demands.parts, demands.strata, demands.counts
+        ) with ordinality as drawn (demand, tile_id, cell, rank)
+),
+
+met as materialized (
+    select
+        wanted.demand,
+        wanted.part,
+        wanted.stratum
+    from {{ ref('int_demands') }} as wanted
+    left join drawn on wanted.demand = drawn.demand
+    group by wanted.demand, wanted.part, wanted.stratum, wanted.wanted
+    having lsm_core.require(
+        count(drawn.rank) >= case when {{ setting('every_cell') }}::boolean then 1 else wanted.wanted end,
+        format(
+            '%s absences are needed%s%s, but only %s fit. %s',
+            case when {{ setting('every_cell') }}::boolean then 'some' else wanted.wanted::text end,
+            ' for ' || nullif(wanted.part, ''),
+            ' in the stratum with value ' || wanted.stratum,
+            count(drawn.rank),
+            {{ text_setting('to_loosen') }}
+        )
+    )
 )
 
 select
-    hits.tile_id,
-    hits.cell,
-    hits.rank
-from effort
-left join hits on effort.wanted >= hits.rank
+    met.part,
+    met.stratum,
+    drawn.tile_id,
+    drawn.cell,
+    drawn.rank
+from met
+left join drawn on met.demand = drawn.demand
+-- Not "is not null", which would let the planner skip the check when nothing was drawn.
+where coalesce(drawn.rank, 0) > 0

@@ -1,34 +1,32 @@
--- The mask limits landslides as it limits absences. Otherwise the model would learn the mask.
+-- The presences that a design keeps, each with its stratum.
 with by_tile as (
     select
-        tile_id,
-        array_agg(inventory) as inventories,
-        array_agg(record_no) as record_nos,
-        array_agg(point) as points,
-        array_agg(cell) as cells
-    from {{ ref('int_model_landslides') }}
-    where excluded_reason is null
-    group by tile_id
+        presences.tile_id,
+        array_agg(presences.presence_no) as numbers,
+        array_agg(presences.cell) as cells
+    from {{ ref('presences') }} as presences
+    where presences.key = {{ parent('presences') }} and presences.excluded_reason is null
+    group by presences.tile_id
 ),
 
--- The shift unpacks each stored mask once, not once a landslide.
-masks as materialized (
-    select
-        masks.tile_id,
-        masks.searched << 0 as searched
-    from {{ ref('masks') }} as masks
-    where masks.key = {{ parent('mask') }}
+strata as (
+    select stratum.*
+    from by_tile
+    cross join
+        lateral unnest(
+            by_tile.numbers, lsm_core.cell_values({{ parent('strata') }}, by_tile.tile_id, by_tile.cells)
+        ) as stratum (presence_no, stratum)
 )
 
 select
-    by_tile.tile_id,
-    landslide.inventory,
-    landslide.record_no,
-    landslide.point,
-    landslide.cell
-from by_tile
-inner join masks on by_tile.tile_id = masks.tile_id
-cross join
-    lateral unnest(by_tile.inventories, by_tile.record_nos, by_tile.points, by_tile.cells)
-        as landslide (inventory, record_no, point, cell)
-where get_bit(masks.searched, landslide.cell) = 1
+    presences.presence_no,
+    presences.inventory,
+    presences.record_no,
+    presences.part,
+    presences.tile_id,
+    presences.cell,
+    presences.geom,
+    strata.stratum
+from {{ ref('presences') }} as presences
+inner join strata on presences.presence_no = strata.presence_no
+where presences.key = {{ parent('presences') }}

@@ -1,22 +1,51 @@
 {{ config(materialized='keyed') }}
 
+with reasons as (
+    select
+        presences.excluded_reason,
+        count(*) as records
+    from {{ ref('presences') }} as presences
+    where presences.key = {{ parent('presences') }}
+    group by presences.excluded_reason
+),
+
+presences as materialized (
+    select count(*) as total
+    from {{ ref('int_presences') }}
+    having lsm_core.require(count(*) > 0, format(
+        'no landslide is left to sample (%s). Check the layers'' extent and crs, and the design.',
+        (
+            select
+                string_agg(
+                    reasons.records || ' ' || reasons.excluded_reason, ', ' order by reasons.excluded_reason
+                )
+            from reasons
+        )
+    ))
+)
+
 select
-    row_number() over (order by inventory collate "C", record_no)::int as sample_id,
+    row_number() over (order by presence_no)::int as sample_id,
     true as is_landslide,
-    point as geom,
+    geom,
     tile_id,
     cell,
     inventory,
-    record_no
+    record_no,
+    part,
+    stratum
 from {{ ref('int_presences') }}
 union all
 select
-    ((select count(*) from {{ ref('int_presences') }}) + absences.rank)::int as sample_id,
+    ((select presences.total from presences) + absences.rank)::int as sample_id,
     false as is_landslide,
     {{ cell_centre('absences.tile_id', 'absences.cell') }} as geom,
     absences.tile_id,
     absences.cell,
     null as inventory,
-    null as record_no
+    null as record_no,
+    absences.part,
+    absences.stratum
 from {{ ref('int_absences') }} as absences
 cross join {{ ref('stg_grid') }} as grid
+where (select presences.total from presences) > 0

@@ -11,6 +11,10 @@ sources:
         description: The classes of loaded layers. The classes model adds to it.
       - name: shapes
         description: The features of vector layers and boundaries, in the grid's CRS.
+      - name: regions
+        description: Viewsheds and buffered masks. The regions model adds to it.
+      - name: neighbours
+        description: Watersheds that share a border.
       - name: folds
         description: Held-out samples and their scores, one row a fold.
       - name: fold_metrics

@@ -144,6 +144,7 @@ _product(
     identifier("record_no"),
     _geometry("geom"),
     _geometry("point"),
+    _geometry("any_point"),
     required("was_repaired", Boolean),
     Column("excluded_reason", Text),
     required("bars_absences", Boolean),
@@ -162,12 +163,57 @@ _product(
     _geometry("geom", nullable=False),
 )
 _product(
+    "landslide_cells",
+    "Each cell that a usable landslide touches, with its place in the landslide.",
+    identifier("record_no"),
+    identifier("tile_id"),
+    identifier("cell"),
+    required("is_covered", Boolean),
+    required("elevation", Double),
+    required("areal_fraction", Double),
+    required("centrality", Double),
+    required("area_m2", Double),
+    required("compactness_deg", Double),
+)
+_product(
+    "neighbours",
+    "Watersheds that share a border, in both orders.",
+    identifier("watershed"),
+    identifier("neighbour"),
+)
+_product(
+    "regions",
+    "Named masks and their parts: one bit a cell, row by row.",
+    identifier("tile_id"),
+    required("cells", BIT(varying=True)),
+)
+_product(
     "masks",
-    "One bit a cell, row by row.",
+    "The ground that a model maps and can score: one bit a cell.",
     identifier("tile_id"),
     required("to_map", BIT(varying=True)),
+    required("scorable", BIT(varying=True)),
+    required("in_area", BIT(varying=True)),
+)
+_product(
+    "sample_masks",
+    "Where a design's samples may fall, for each event or source that has a mask of its own.",
+    identifier("part", Text),
+    identifier("tile_id"),
     required("searched", BIT(varying=True)),
     required("landslide_free", BIT(varying=True)),
+)
+_product(
+    "presences",
+    "The landslide cells that a design takes. A record that gives none has a reason.",
+    identifier("presence_no"),
+    required("inventory", Text),
+    required("record_no", Integer),
+    Column("excluded_reason", Text),
+    Column("part", Text),
+    Column("tile_id", Integer),
+    Column("cell", Integer),
+    _geometry("geom"),
 )
 _product(
     "samples",
@@ -179,6 +225,8 @@ _product(
     required("cell", Integer),
     Column("inventory", Text),
     Column("record_no", Integer),
+    required("part", Text),
+    Column("stratum", REAL),
 )
 _product(
     "features",
@@ -196,13 +244,15 @@ _product(
 )
 _product(
     "folds",
-    "The samples that a fold held out, and their scores.",
+    "The samples that a fold held out, of its own and of the common test, with their scores.",
     identifier("scheme", Text),
     identifier("repeat"),
     identifier("fold"),
     required("sample_ids", ARRAY(Integer)),
     required("scores", ARRAY(REAL)),
     required("slope_only_scores", ARRAY(REAL)),
+    required("common_ids", ARRAY(Integer)),
+    required("common_scores", ARRAY(REAL)),
 )
 _product(
     "fold_metrics",
@@ -256,6 +306,7 @@ _product(
     required("searched_area_km2", Double),
     required("landslides", Integer),
     required("held_out_landslides", Integer),
+    required("held_out_area_km2", Double),
 )
 _product(
     "runs",
