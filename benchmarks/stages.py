@@ -7,7 +7,7 @@ from psycopg import Connection
 from lsmdb.db import dbt, ledger
 
 
-def remake_s(db: Connection, study: str, step: str) -> float:
+def remake_s(db: Connection, study: str, step: str, repeat: int = 3) -> float:
     """The least wall time to make a step's key anew, with the call to a dbt that has started."""
     [(key, stage)] = db.execute(
         "select key, stage from lsm_core.plan where (study, step) = (%s, %s)", [study, step]
@@ -21,6 +21,6 @@ def remake_s(db: Connection, study: str, step: str) -> float:
             worker.start(study, [stage])
             worker.wait()
 
-        seconds = min(timeit.repeat(make, forget, repeat=3, number=1))
+        seconds = min(timeit.repeat(make, forget, repeat=repeat, number=1))
     assert not ledger.unfinished_jobs(db, study)
     return seconds

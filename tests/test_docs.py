@@ -9,7 +9,7 @@ import pytest
 import lsmdb
 from docs.generate import DOCS, pages
 from lsmdb.pipeline.demo import write_demo
-from lsmdb.study import layers, schema, sources
+from lsmdb.study import designs, inventories, layers, masks, schema, sources
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
@@ -24,10 +24,10 @@ def test_the_generated_parts_are_current(db):
 
 
 def test_every_setting_is_in_the_reference():
-    text = (DOCS / "study-file.md").read_text("utf-8")
+    text = "".join(page.read_text("utf-8") for page in PAGES)
     sections = {
         each
-        for module in (layers, schema, sources)
+        for module in (designs, inventories, layers, masks, schema, sources)
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, sources.Section)
     }

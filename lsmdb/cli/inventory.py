@@ -50,10 +50,8 @@ def _as_options() -> Iterator[None]:
         yield
     except InputError as error:
         text = str(error).replace(" beside its `path`", "")
-        text = re.sub(
-            r"`?day_first = (true|false)`?",
-            lambda m: "--day-first" if m[1] == "true" else "--month-first",
-            text,
+        text = text.replace("day_first = true", "--day-first").replace(
+            "day_first = false", "--month-first"
         )
         raise InputError(
             re.sub(r"`(\w+)`", lambda m: f"--{m[1].replace('_', '-')}", text)

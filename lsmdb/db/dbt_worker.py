@@ -43,7 +43,13 @@ def _run(manifest: Any, models: list[str]) -> str | None:
         if node.name in models:
             node.extra_ctes_injected = False
     done: Any = dbtRunner(manifest).invoke(
-        ["run", "--no-populate-cache", *_QUIET, "--select", *models]
+        [
+            "run",
+            "--no-populate-cache",
+            *_QUIET,
+            "--select",
+            *(f"file:{name}.sql" for name in models),
+        ]
     )
     if done.success:
         return None

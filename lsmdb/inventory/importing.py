@@ -14,19 +14,16 @@ from lsmdb.inventory import field_file, vocabulary
 from lsmdb.inventory.incoming import ImportSource, Incoming, read_source_file
 from lsmdb.load.checksum import checksum, name_of
 
-_STAGE = """
+_COLUMNS = """
+    id, kind, source_id, problem, earliest, latest, date_text, type, activity, trigger, event, source,
+    reliability, accuracy_m, links, attributes, is_retired
+"""
+_STAGE = f"""
     create temporary table staged on commit drop as
-    select
-        0 as row_no, null::text[] as touched, id, kind, source_id, geom, problem, earliest, latest, date_text, type, activity,
-        trigger, event, source, reliability, accuracy_m, links, attributes, is_retired
-    from lsm_core.shared_records with no data;
-    create temporary table expected (id uuid, revision int) on commit drop;
+    select 0 as row_no, null::text[] as touched, geom, {_COLUMNS} from lsm_core.shared_records with no data;
     create temporary view incoming as
-    select
-        row_no, touched, id, kind, source_id, lsm_core.stored_geometry(geom) as geom, problem, earliest, latest,
-        date_text, type, activity, trigger, event, source, reliability, accuracy_m, links, attributes,
-        is_retired
-    from staged;
+    select row_no, touched, lsm_core.stored_geometry(geom) as geom, {_COLUMNS} from staged;
+    create temporary table expected (id uuid, revision int) on commit drop;
 """
 
 
@@ -106,7 +103,7 @@ def import_file(
             import_id = None
             raise Rollback
     listed = [record for record in records if record[0] != "unchanged"]
-    stay = f"Records of this file that were deleted here, and stay so: {deleted:,}. See `lsmdb inventory revert`."
+    stay = f"Records of this file that stay deleted: {deleted:,}. `lsmdb inventory revert` restores one."
     return Outcome(counts, listed, incoming.notes + [stay] * bool(deleted), import_id)
 
 

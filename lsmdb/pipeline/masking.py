@@ -40,7 +40,8 @@ def route(connection: Connection, job: Job) -> None:
 
 def viewshed(connection: Connection, job: Job) -> None:
     if "surveys" in job.parents:
-        query = "select geom from lsm_core.records where key = %s and ST_Dimension(geom) = 1 order by record_no"
+        query = "select geom from lsm_core.records where key = %s and ST_Dimension(geom) = 1"
+        query += " order by record_no"
         lines = frames.read_shapes(connection, query, job.parents["surveys"])
     else:
         lines = frames.read_shapes(connection, frames.SHAPES, job.parents["shapes"])

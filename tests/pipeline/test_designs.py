@@ -15,7 +15,8 @@ DESIGNS = {
     "touched": 'cells = "touched"',
     "covered": 'cells = "covered"',
     "two": "cells = 2",
-    "crown": 'cells = "touched", select = [{ metric = "elevation", min = 0.7 }, { metric = "areal_fraction", min = 0.5 }]',
+    "crown": 'cells = "touched", select = [{ metric = "elevation", min = 0.7 }, '
+    '{ metric = "areal_fraction", min = 0.5 }]',
     "large": 'select = [{ metric = "area_m2", min_quantile = 0.9 }]',
     "styria": "ratio = 5, min_distance_m = 140, spacing_m = 60, draws = 3",
     "near": "absences = 333, max_distance_m = 90, min_distance_m = 20",

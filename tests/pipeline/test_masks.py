@@ -166,7 +166,7 @@ def test_openstreetmap(db, data, tmp_path):
         predictors = ["slope"]"""
     study = sites.write_site(tmp_path, "finland", more=more)
     sites.write_raster(tmp_path / "dem.tif", sites.hills()[:220, :220], transform, "EPSG:32635")
-    x, y = np.random.default_rng(0).uniform(200, 2000, (2, 41)) + [[496_100], [6_709_300]]
+    x, y = np.random.default_rng(0).uniform(200, 2000, (2, 41)) + np.array([[496_100], [6_709_300]])
     lengths = np.linspace(20, 60, 41)
     slides = shapely.linestrings(np.stack([np.c_[x, y], np.c_[x, y + lengths]], axis=1))
     sites.write_shapes(tmp_path / "slides.gpkg", slides, crs="EPSG:32635")

@@ -34,6 +34,7 @@ def fold_aurocs(held_out):
         "auroc_without_flat": "score",
         "auroc_slope_only": "slope_only_score",
         "auroc_common": "score",
+        "auroc_common_without_flat": "score",
         "auroc_common_slope_only": "slope_only_score",
     }
     rows = [
