@@ -10,6 +10,48 @@ from lsmdb.grid import Grid
 
 
 @dataclass(frozen=True)
+class RainContent:
+    """What is particular to a model with rain among its predictors."""
+
+    rainfall: str
+    # Whether rain that fell after a failure, on its day, is among the predictors.
+    is_hindcast: bool
+    # predictor, mapped_at (the value, the same everywhere, that the model's map assumes: the median
+    # at its landslides), highest (in training; more rain scores no higher), never_decreases, and
+    # from the curve's steepest rise: threshold, with threshold_lower and threshold_upper (the 5 % and
+    # 95 % quantiles over the folds). The last three are NaN where the curve has none.
+    predictors: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class ScenarioContent:
+    name: str
+    description: str
+    scores: np.ndarray
+    # The scenario's score less its baseline's.
+    difference: np.ndarray
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ThresholdContent:
+    """Rainfall-duration thresholds, E = alpha * D ** gamma."""
+
+    name: str
+    # The share of landslides expected below the threshold.
+    probability: float
+    # label ("all", or a class), landslides, storms, alpha, gamma, mm_24h, lower, upper (95 %, at 24 h)
+    fits: pd.DataFrame
+    # label, duration_h, total_mm, lower, upper: points along each threshold
+    curves: pd.DataFrame
+    # label (the landslide's class, or null), duration_h, total_mm: each landslide's critical event
+    events: pd.DataFrame
+    # reason, landslides
+    left_out: pd.DataFrame
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class ModelContent:
     """One model of a run. Coordinates are in the grid's CRS."""
 
@@ -46,6 +88,9 @@ class ModelContent:
     # auroc_without_flat. On the common test sample: the same three, as auroc_common and so on. That
     # sample has one cell anywhere on each landslide, and absences from all the searched area, so
     # the way a design picks its cells cannot pass for skill there.
+    # Dated samples with several periods add the schemes temporal, space_time and forward, and with
+    # rain the metric false_alarm_rate: the share of all place-days that score above the cut-off that
+    # catches 80 % of the landslides.
     # The value is NaN for a fold that holds only landslides or only absences.
     fold_metrics: pd.DataFrame
     # scheme, metric, mean, median, iqr, folds (scored), folds_skipped. NaN if no fold was scored.
@@ -62,6 +107,8 @@ class ModelContent:
     left_out: pd.DataFrame
     # Sentences from the fit, such as that a predictor is constant.
     notes: list[str]
+    rain: RainContent | None
+    scenarios: list[ScenarioContent]
 
 
 @dataclass(frozen=True)
@@ -87,4 +134,6 @@ class ReportContent:
     notes: list[str]
     # The study's named masks, as boolean grids.
     masks: dict[str, np.ndarray]
+    thresholds: list[ThresholdContent]
+    # Empty in a study of thresholds alone, which has no DEM: its grid and elevation mean nothing.
     models: list[ModelContent]
