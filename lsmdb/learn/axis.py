@@ -53,6 +53,7 @@ class Axis:
         if self.width is None:
             return even
         values = self.centre + self.width * np.copysign(np.expm1(np.abs(even)), even)
+        values[[0, -1]] = self.low, self.high
         return values.clip(self.low, self.high)
 
     def _compress(self, values: np.ndarray | float) -> np.ndarray:

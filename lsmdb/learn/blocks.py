@@ -1,7 +1,8 @@
 """Each predictor's block of the design matrix, and the term that its coefficients become.
 
 A block's `design` has one centred row for each coefficient, and one column for each sample. Its
-first `free` coefficients are unpenalised. The others share one ridge penalty.
+first `free` coefficients are unpenalised. The others share one ridge penalty. A block
+that must never decrease has `rises`: a matrix whose product with its coefficients is not negative.
 """
 
 import numpy as np
@@ -15,6 +16,10 @@ from lsmdb.learn.terms import Z_95, Curve, Factor, Line
 # To find no landslide where fewer than three were expected is not significant at 5 %.
 _MIN_EXPECTED_LANDSLIDES = 3
 _NORMAL_BULK_IN_SD = 2.56
+# On multiples of this, a curve's pieces meet without rounding, which could make a tiny step down.
+_EXACT_LOGITS = 2.0**-32
+# The share of the samples at either end of a curve where its shape is too loose to be read.
+_THIN_SHARE = 0.025
 
 
 class LineBlock:
@@ -23,7 +28,10 @@ class LineBlock:
     free = 1
     penalty_range = (0.0, np.inf)
 
-    def __init__(self, values: np.ndarray, distinct: np.ndarray) -> None:
+    def __init__(
+        self, values: np.ndarray, distinct: np.ndarray, *, increasing: bool, clamped: bool
+    ) -> None:
+        self.rises, self.clamped = np.ones((1, 1)) if increasing else None, clamped
         self.axis = Axis(float(distinct[0]), float(distinct[-1]))
         self.mean, self.scale = float(values.mean()), bulk_of(distinct) / _NORMAL_BULK_IN_SD
         self.design = (values[None] - self.mean) / self.scale
@@ -31,7 +39,9 @@ class LineBlock:
     def term(self, coef: np.ndarray, covariance: np.ndarray) -> tuple[Line, float]:
         """The fitted term, and what it adds to the intercept."""
         slope, error = coef[0] / self.scale, np.sqrt(covariance[0, 0]) / self.scale
-        return Line(self.axis, self.mean, float(slope), float(error)), 0.0
+        if self.rises is not None:
+            slope = max(slope, 0.0)
+        return Line(self.axis, self.mean, float(slope), float(error), self.clamped), 0.0
 
 
 class CurveBlock:
@@ -40,9 +50,13 @@ class CurveBlock:
     free = 1
     penalty_range = (0.01, 1e7)
 
-    def __init__(self, values: np.ndarray, distinct: np.ndarray, n_splines: int) -> None:
+    def __init__(
+        self, values: np.ndarray, distinct: np.ndarray, n_splines: int, *, increasing: bool
+    ) -> None:
         self.axis = Axis.spanning(distinct)
-        basis = spline_basis(n_splines)[: None if len(distinct) > 2 else 1]
+        size = None if len(distinct) > 2 else 1
+        basis, rises = spline_basis(n_splines)
+        basis, self.rises = basis[:size], rises[:size, :size] if increasing else None
         position = self.axis.position(values, STEPS)
         step = position.astype(np.intp).clip(0, STEPS - 1)
         self.design = np.diff(basis).take(step, axis=1)
@@ -51,10 +65,15 @@ class CurveBlock:
         mean = self.design.mean(axis=1, keepdims=True)
         self.design -= mean
         self.basis = basis - mean
+        passed = np.bincount(step).cumsum() / len(step)
+        self.supported = passed.searchsorted([_THIN_SHARE, 1 - _THIN_SHARE]).tolist()
 
     def term(self, coef: np.ndarray, covariance: np.ndarray) -> tuple[Curve, float]:
         errors = _standard_errors(self.basis, covariance)
-        return Curve(self.axis, (coef @ self.basis).tolist(), errors.tolist()), 0.0
+        effects = coef @ self.basis
+        if self.rises is not None:
+            effects = np.maximum.accumulate(np.rint(effects / _EXACT_LOGITS) * _EXACT_LOGITS)
+        return Curve(self.axis, effects.tolist(), errors.tolist(), self.supported), 0.0
 
 
 class FactorBlock:
@@ -63,6 +82,7 @@ class FactorBlock:
     # The spread of shrunk effects is taken to be 0.2 to 3 logits. Were it allowed to reach zero,
     # so would the width of every class's interval.
     penalty_range = (1 / 3**2, 1 / 0.2**2)
+    rises = None
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """`glm` and `gam` behind scikit-learn's classifier interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
@@ -30,7 +30,7 @@ from lsmdb.learn.columns import (
 )
 from lsmdb.learn.fitting import fit_blocks
 from lsmdb.learn.model import AdditiveModel
-from lsmdb.learn.terms import Factor, Line
+from lsmdb.learn.terms import Curve, Factor, Line
 
 _FORMAT = 1
 # More classes than this mean that an identifier or a measurement was taken for a factor.
@@ -43,8 +43,8 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     Category, string and boolean columns of a frame are factors. The columns of an array are
     numbers, named x0, x1, … The greater of the two values in `y` marks a landslide.
 
-    Attributes after `fit`: `model_`, `predictors_`, `classes_`, `n_iter_`, and `notes_`, sentences
-    on whatever the data left uncertain.
+    Attributes after `fit`: `model_`, `predictors_`, `classes_`, `n_iter_`, `constants_`, the value
+    of each number that never varied, and `notes_`, sentences on whatever the data left uncertain.
     """
 
     name: ClassVar[str]
@@ -53,9 +53,11 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     min_class_samples: int
     balance: bool
     warm_start: bool
+    increasing: Collection[str]
+    clamped: Collection[str]
 
     @abstractmethod
-    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
+    def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
         """The block for a numeric predictor."""
 
     def _fixed_smoothing(self) -> dict[str, float]:
@@ -80,6 +82,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         blocks: dict[str, Block] = {}
         self.notes_: list[str] = []
+        self.constants_: dict[str, float] = {}
         for name, column in self._columns(frame, factors).items():
             if isinstance(column, Classes):
                 blocks[name] = self._factor_block(name, column, is_landslide)
@@ -87,8 +90,10 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
             else:
                 distinct = np.unique(column)
                 is_constant = bool(distinct[-1] - distinct[0] <= 1e-13 * abs(distinct[0]))
-                if not is_constant:
-                    blocks[name] = self._number_block(column, distinct)
+                if is_constant:
+                    self.constants_[name] = float(distinct[0])
+                else:
+                    blocks[name] = self._number_block(name, column, distinct)
             if is_constant:
                 self.notes_.append(f"'{name}' is constant in the sample, and has no effect.")
 
@@ -125,22 +130,44 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         A factor's grid holds integer codes, and `labels[name]` gives each code's class.
         """
-        factors = self._factors()
-        require_columns(self.predictors_, columns)
-        if unlabelled := [name for name in factors if name not in labels]:
-            raise InputError(f"The codes of these factors need labels: {', '.join(unlabelled)}.")
-        grids = {name: np.asarray(columns[name]) for name in self.predictors_}
-        shapes = {name: grid.shape for name, grid in grids.items()}
-        if len(set(shapes.values())) > 1:
-            raise InputError(f"The predictors' grids must have one shape, but have {shapes}.")
-        known = np.logical_and.reduce([is_value(grid) for grid in grids.values()])
-        cells = {
-            name: decode_classes(grid[known], labels[name]) if name in factors else grid[known]
-            for name, grid in grids.items()
-        }
-        scores = np.full(known.shape, np.nan, dtype=np.float32)
-        scores[known] = self.model_.scores(cells, int(np.count_nonzero(known)))
-        return scores
+        check_is_fitted(self)
+        return self._on_grid(self.model_.scores, columns, labels, self.predictors_)
+
+    def logit_grid(
+        self,
+        columns: Mapping[str, np.ndarray],
+        labels: Mapping[str, Mapping[int, str]],
+        names: Collection[str],
+    ) -> np.ndarray:
+        """The float32 sum of the named terms, without the intercept; otherwise as `score_grid`.
+
+        Only the named predictors need grids. The sum of no terms is a single zero.
+        """
+        check_is_fitted(self)
+        _require_among(names, self.predictors_, "predictor")
+        return self._on_grid(self.model_.logits, columns, labels, names)
+
+    def score_of(self, logits: np.ndarray) -> np.ndarray:
+        """The scores for sums of all terms, in the same precision. NaN stays NaN."""
+        check_is_fitted(self)
+        return self.model_.score_of(np.asarray(logits))
+
+    def term_table(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A numeric predictor's values, from its least in training to its greatest, and logits.
+
+        `np.interp` on them gives a clamped term to 0.0001 logits. A constant has its value twice.
+        """
+        term = self._number_term(name)
+        return term.points() if term else (np.full(2, self.constants_[name]), np.zeros(2))
+
+    def steepest_rise(self, name: str) -> float:
+        """The value at which a curve rises fastest, within the middle 95 % of the samples.
+
+        NaN if the curve never rises, is straight, or is about as steep at an end of that range:
+        then it shows no threshold, and the value would only tell where the data stop.
+        """
+        term = self._number_term(name)
+        return term.steepest_rise() if isinstance(term, Curve) else np.nan
 
     def effects(self) -> pd.DataFrame:
         """Each predictor's effect in logits, with its 95 % interval.
@@ -171,6 +198,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
             "has_names": hasattr(self, "feature_names_in_"),
             "classes": self.classes_.tolist(),
             "notes": list(self.notes_),
+            "constants": dict(self.constants_),
             **self.model_.to_dict(),
         }
 
@@ -179,6 +207,7 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
         if stored["format"] != _FORMAT:
             raise InputError("The model was stored by another version of lsmdb. Fit it again.")
         self.predictors_, self.notes_ = list(stored["predictors"]), list(stored["notes"])
+        self.constants_ = dict(stored.get("constants", {}))
         self.n_features_in_ = len(self.predictors_)
         if stored["has_names"]:
             self.feature_names_in_ = np.array(self.predictors_, dtype=object)
@@ -189,6 +218,39 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _factors(self) -> dict[str, Factor]:
         check_is_fitted(self)
         return {name: term for name, term in self.model_.terms.items() if isinstance(term, Factor)}
+
+    def _number_term(self, name: str) -> Line | Curve | None:
+        factors = self._factors()
+        _require_among([name], self._numbers(factors), "numeric predictor")
+        term = self.model_.terms.get(name)
+        return term if isinstance(term, Line | Curve) else None
+
+    def _numbers(self, factors: Collection[str]) -> list[str]:
+        return [name for name in self.predictors_ if name not in factors]
+
+    def _on_grid(
+        self,
+        evaluate: Callable[[Mapping[str, Column], int], np.ndarray],
+        columns: Mapping[str, np.ndarray],
+        labels: Mapping[str, Mapping[int, str]],
+        names: Collection[str],
+    ) -> np.ndarray:
+        factors = [name for name in self._factors() if name in names]
+        require_columns(names, columns)
+        if unlabelled := [name for name in factors if name not in labels]:
+            raise InputError(f"The codes of these factors need labels: {', '.join(unlabelled)}.")
+        grids = {name: np.asarray(columns[name]) for name in names}
+        shapes = {name: grid.shape for name, grid in grids.items()}
+        if len(set(shapes.values())) > 1:
+            raise InputError(f"The predictors' grids must have one shape, but have {shapes}.")
+        known = np.logical_and.reduce([is_value(grid) for grid in grids.values()])
+        cells = {
+            name: decode_classes(grid[known], labels[name]) if name in factors else grid[known]
+            for name, grid in grids.items()
+        }
+        result = np.full(known.shape, np.nan, dtype=np.float32)
+        result[known] = evaluate(cells, int(np.count_nonzero(known)))
+        return result
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         """`X` with the predictors' names. Without names of its own, it is read by position."""
@@ -236,6 +298,10 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not isinstance(self.reference, Mapping | None):
             raise InputError("reference must map factors to classes, as in {'geology': 'granite'}.")
         _require_among(self.reference or {}, factors, "factor")
+        for setting, names in (("increasing", self.increasing), ("clamped", self.clamped)):
+            if not isinstance(names, list | tuple):
+                raise InputError(f"{setting} must be a list of predictors, as in ['rain_5d'].")
+            _require_among(names, self._numbers(factors), "numeric predictor")
 
     def _factor_block(self, name: str, classes: Classes, is_landslide: np.ndarray) -> FactorBlock:
         if (count := np.count_nonzero(np.bincount(classes.codes))) > _MAX_CLASSES:
@@ -271,6 +337,8 @@ class GLM(AdditiveClassifier):
     min_class_samples : a class with fewer samples lacks evidence.
     balance : shift the intercept to what it would be with as many absences as landslides.
     warm_start : begin at the last fit's coefficients, unless there is smoothing to choose.
+    increasing : numeric predictors whose effect must never decrease.
+    clamped : numeric predictors whose effect stays level beyond their training range.
     """
 
     name = "glm"
@@ -283,14 +351,20 @@ class GLM(AdditiveClassifier):
         min_class_samples: int = 10,
         balance: bool = False,
         warm_start: bool = False,
+        increasing: Collection[str] = (),
+        clamped: Collection[str] = (),
     ) -> None:
         self.reference = reference
         self.min_class_samples = min_class_samples
         self.balance = balance
         self.warm_start = warm_start
+        self.increasing = increasing
+        self.clamped = clamped
 
-    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
-        return LineBlock(values, distinct)
+    def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
+        return LineBlock(
+            values, distinct, increasing=name in self.increasing, clamped=name in self.clamped
+        )
 
     def coefficients(self) -> pd.Series:
         """Logits per unit of each number, and for each `factor[class]` but the reference."""
@@ -326,7 +400,8 @@ class GAM(AdditiveClassifier):
     ----------
     n_splines : cubic B-splines in each curve, which bounds how much it can bend.
     smoothing : pyGAM's `lam`, for all terms or by predictor. REML chooses those not given.
-    reference, min_class_samples, balance, warm_start : as for `GLM`.
+    reference, min_class_samples, balance, warm_start, increasing : as for `GLM`.
+    clamped : changes nothing, since every curve stays level beyond its training range.
     """
 
     name = "gam"
@@ -341,6 +416,8 @@ class GAM(AdditiveClassifier):
         min_class_samples: int = 10,
         balance: bool = False,
         warm_start: bool = False,
+        increasing: Collection[str] = (),
+        clamped: Collection[str] = (),
     ) -> None:
         self.n_splines = n_splines
         self.smoothing = smoothing
@@ -348,14 +425,16 @@ class GAM(AdditiveClassifier):
         self.min_class_samples = min_class_samples
         self.balance = balance
         self.warm_start = warm_start
+        self.increasing = increasing
+        self.clamped = clamped
 
     @property
     def smoothing_(self) -> dict[str, float]:
         """The smoothing of each penalised term in the last `fit`."""
         return dict(self._fit.smoothing)
 
-    def _number_block(self, values: np.ndarray, distinct: np.ndarray) -> Block:
-        return CurveBlock(values, distinct, int(self.n_splines))
+    def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
+        return CurveBlock(values, distinct, int(self.n_splines), increasing=name in self.increasing)
 
     def _fixed_smoothing(self) -> dict[str, float]:
         if isinstance(self.smoothing, Mapping):
@@ -391,4 +470,6 @@ def _require_integer(setting: str, value: Any, *, least: int) -> None:
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value

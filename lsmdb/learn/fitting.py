@@ -1,7 +1,7 @@
 """From design blocks to a fitted model, with a remedy and a note where the data fall short."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,6 +72,7 @@ def fit_blocks(
         restrained += loose
         for name in loose:
             penalty[free[name]] = _WEAK_PRIOR
+    solution = _never_decreasing(solution, design, is_landslide, blocks, spans)
 
     terms: dict[str, Term] = {}
     coefs = {name: solution.coef[span] for name, span in spans.items()}
@@ -89,6 +90,30 @@ def fit_blocks(
         *_class_notes(model),
     ]
     return Fit(model, float(solution.coef[0]), coefs, chosen, solution.iterations, notes)
+
+
+def _never_decreasing(
+    free: Solution,
+    design: np.ndarray,
+    is_landslide: np.ndarray,
+    blocks: Mapping[str, Block],
+    spans: Mapping[str, slice],
+) -> Solution:
+    """The best fit in which no block with `rises` falls, at the penalties of the `free` fit.
+
+    REML is left out here: its criterion jumps whenever a stretch of a curve becomes level.
+    """
+    limits, start = [], free.coef.copy()
+    for name, block in blocks.items():
+        if block.rises is not None:
+            limits.append(block.rises @ np.eye(len(design))[spans[name]])
+            if (limits[-1] @ start).min() < 0:
+                start[spans[name]] = 0
+    if np.array_equal(start, free.coef):
+        return free
+    held = solve(design, is_landslide, start, free.penalty, rises=np.vstack(limits))
+    converged, iterations = free.converged and held.converged, free.iterations + held.iterations
+    return replace(held, converged=converged, iterations=iterations)
 
 
 def _margin(solution: Solution) -> float:

@@ -1,6 +1,6 @@
 """A fitted additive model: an intercept and a term for each predictor."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,15 +36,31 @@ class AdditiveModel:
 
     def scores(self, columns: Mapping[str, Any], rows: int) -> np.ndarray:
         """Scores for complete columns: `Classes` for factors, arrays for the others."""
-        scores = np.full(rows, self.intercept)
-        for start in range(0, rows, _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            logits = scores[chunk]
-            for name, term in self.terms.items():
-                logits += term.logits(columns[name][chunk])
-            odds_against = np.exp(-logits.clip(-700, 700))
-            scores[chunk] = self.margin + (1 - 2 * self.margin) / (1 + odds_against)
+        scores = np.empty(rows)
+        for chunk, logits in self._sums(columns, rows):
+            scores[chunk] = self.score_of(logits)
         return scores
+
+    def logits(self, columns: Mapping[str, Any], rows: int) -> np.ndarray:
+        """The sum of the terms of those predictors that are in `columns`."""
+        sums = np.empty(rows)
+        for chunk, logits in self._sums(columns, rows):
+            sums[chunk] = logits
+        return sums
+
+    def score_of(self, logits: np.ndarray) -> np.ndarray:
+        # Beyond 80 logits no score changes, and float32 would soon overflow.
+        odds_against = np.exp(np.clip(-self.intercept - logits, -80, 80))
+        return self.margin + (1 - 2 * self.margin) / (1 + odds_against)
+
+    def _sums(self, columns: Mapping[str, Any], rows: int) -> Iterable[tuple[slice, np.ndarray]]:
+        for start in range(0, rows, _CHUNK):
+            chunk = slice(start, min(start + _CHUNK, rows))
+            logits = np.zeros(chunk.stop - start)
+            for name, term in self.terms.items():
+                if name in columns:
+                    logits += term.logits(columns[name][chunk])
+            yield chunk, logits
 
     def effects(self) -> pd.DataFrame:
         tables = [term.table().assign(predictor=name) for name, term in self.terms.items()]

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
+from scipy.optimize import nnls
 
 _MAX_ITERATIONS = 200
 _MAX_HALVINGS = 30
@@ -50,11 +51,13 @@ def solve(
     coef: np.ndarray,
     penalty: np.ndarray,
     tuned: Sequence[Group] = (),
+    rises: np.ndarray | None = None,
 ) -> Solution:
     """Minimise deviance + sum(penalty × coef²), starting from `coef` and `penalty`.
 
     `design` has one row for each coefficient. Penalties must be positive. Those outside the
-    `tuned` groups stay as given.
+    `tuned` groups stay as given. With `rises`, no element of `rises @ coef` becomes negative; none
+    may be at the start. The covariance takes no account of that limit.
     """
     sign = np.where(is_landslide, 1.0, -1.0)
     membership = np.zeros((len(tuned), len(coef)))
@@ -79,6 +82,8 @@ def solve(
             information, weighed_at = _information(design, misfit, weighted), logits
         root = _inverse_root(information, penalty)
         whitened = root @ (design.dot(sign * misfit) - penalty * coef)
+        if rises is not None:
+            whitened = _nearest_allowed(whitened, coef, root, rises)
         step = whitened @ root
         shift = step @ design
 
@@ -105,6 +110,19 @@ def solve(
 
     root = _inverse_root(_information(design, misfit, weighted), penalty)
     return Solution(coef, penalty, root.T @ root, logits, converged, iterations)
+
+
+def _nearest_allowed(
+    whitened: np.ndarray, coef: np.ndarray, root: np.ndarray, rises: np.ndarray
+) -> np.ndarray:
+    """The best Newton step that leaves no rise negative.
+
+    In whitened coordinates that is a projection on a cone, whose dual is non-negative least squares.
+    """
+    normals = root @ rises.T
+    normals /= np.linalg.norm(normals, axis=0)
+    target = solve_triangular(root, coef, trans="T", lower=True) + whitened
+    return whitened + normals @ nnls(normals, -target, maxiter=100 * len(rises))[0]
 
 
 def _deviance(agreement: np.ndarray) -> tuple[float, np.ndarray]:

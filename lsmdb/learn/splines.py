@@ -9,10 +9,13 @@ STEPS = 256
 
 
 @cache
-def spline_basis(n_splines: int) -> np.ndarray:
+def spline_basis(n_splines: int) -> tuple[np.ndarray, np.ndarray]:
     """The basis at the ends of the pieces, one row a function: first the line, then the bends.
 
     The sum of the squared coefficients of the bends equals pyGAM's penalty at `lam=1`.
+
+    With it comes the matrix that turns coefficients into the rise from each B-spline's weight to
+    the next. If no rise is negative, the curve never decreases.
     """
     from pygam import s  # here, as neither `glm` nor a stored model needs it
 
@@ -20,7 +23,9 @@ def spline_basis(n_splines: int) -> np.ndarray:
     term = s(0, n_splines=n_splines, lam=1.0).compile(nodes[:, None])
     roughness, shapes = np.linalg.eigh(term.build_penalties().toarray())
     # The first two shapes are not penalised: they span the constant and the line.
-    bends = term.build_columns(nodes[:, None]) @ (shapes[:, 2:] / np.sqrt(roughness[2:]))
-    basis = np.vstack([4 * nodes - 2, bends.T])
-    basis.flags.writeable = False
-    return basis
+    weights = shapes[:, 2:] / np.sqrt(roughness[2:])
+    basis = np.vstack([4 * nodes - 2, (term.build_columns(nodes[:, None]) @ weights).T])
+    # The line climbs by 4, over n_splines − 3 gaps between knots.
+    rises = np.c_[np.full(n_splines - 1, 4 / (n_splines - 3)), np.diff(weights, axis=0)]
+    basis.flags.writeable = rises.flags.writeable = False
+    return basis, rises

@@ -1,6 +1,6 @@
 """The terms of a fitted additive model. Each is plain data, and gives its share of the logit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -10,22 +10,37 @@ import pandas as pd
 
 from lsmdb.learn.axis import Axis
 from lsmdb.learn.columns import Classes
+from lsmdb.learn.splines import STEPS
 
 Z_95 = 1.959963984540054
 _REPORTED_POINTS = 129
+# How far the middle of a straight piece in `points` may lie from the curve, in logits.
+_POINTS_TOLERANCE = 4e-5
+# A steepest rise must be this many times as steep as the curve at both ends of the data.
+_LEAST_STEEPENING = 1.1
 
 
 @dataclass(frozen=True)
 class Line:
-    """A straight line that is zero at the training mean, and goes on beyond the training range."""
+    """A straight line that is zero at the training mean.
+
+    It goes on beyond the training range, unless it is `clamped`.
+    """
 
     axis: Axis
     mean: float
     slope: float
     error: float
+    clamped: bool = False
 
     def logits(self, values: np.ndarray) -> np.ndarray:
+        if self.clamped:
+            values = values.astype(np.float64, copy=False).clip(self.axis.low, self.axis.high)
         return np.subtract(values, self.mean, dtype=np.float64) * self.slope
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        values = self.axis.values(2)
+        return values, self.logits(values)
 
     def table(self) -> pd.DataFrame:
         values = self.axis.values(_REPORTED_POINTS)
@@ -42,6 +57,8 @@ class Curve:
     axis: Axis
     effects: list[float]
     errors: list[float]
+    # The first and the last of the straight pieces that hold the bulk of the training rows.
+    supported: Sequence[int] = (0, STEPS - 1)
 
     @cached_property
     def _pieces(self) -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +74,31 @@ class Curve:
         logits *= slopes.take(step, mode="clip")
         logits += offsets.take(step, mode="clip")
         return logits
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Values and effects, so close that straight lines in the predictor's unit join them."""
+        values = self.axis.values(len(self.effects))
+        if self.axis.width is not None:
+            # A piece across the centre bends both ways, and its middle would not show it.
+            values = np.union1d(values, [self.axis.centre])
+        while True:
+            effects, middles = self.logits(values), (values[:-1] + values[1:]) / 2
+            strays = np.abs(self.logits(middles) - (effects[:-1] + effects[1:]) / 2)
+            wanted = np.setdiff1d(middles[strays > _POINTS_TOLERANCE], values)
+            if not len(wanted):
+                return values, effects
+            values = np.union1d(values, wanted)
+
+    def steepest_rise(self) -> float:
+        nodes = slice(self.supported[0], self.supported[1] + 2)
+        values = self.axis.values(len(self.effects))[nodes]
+        rates = np.diff(self.effects[nodes]) / np.diff(values)
+        steepest = rates.argmax()
+        # A rise that is lost in the table's own error is rounding.
+        rises = rates[steepest] * (values[-1] - values[0]) > _POINTS_TOLERANCE
+        if rises and rates[steepest] > _LEAST_STEEPENING * max(rates[0], rates[-1]):
+            return float(values[steepest : steepest + 2].mean())
+        return np.nan
 
     def table(self) -> pd.DataFrame:
         values = self.axis.values(_REPORTED_POINTS)
