@@ -1,5 +1,5 @@
 """How well scores tell landslides from absences."""
 
-from lsmdb.metrics.ranking import auroc
+from lsmdb.metrics.ranking import auroc, false_alarms
 
-__all__ = ["auroc"]
+__all__ = ["auroc", "false_alarms"]

@@ -22,3 +22,26 @@ def auroc(is_landslide: ArrayLike, score: ArrayLike) -> float:
     below = absences.searchsorted(landslides, "left").sum()
     not_above = absences.searchsorted(landslides, "right").sum()
     return float((below + not_above) / (2 * landslides.size * absences.size))
+
+
+def false_alarms(
+    event_scores: ArrayLike, ordinary_scores: ArrayLike, hit_rate: float = 0.8
+) -> tuple[float, float]:
+    """The highest cut-off that catches `hit_rate` of the landslides, and its false alarms.
+
+    Those are the share of ordinary place-days that score at or above it. A figure is NaN if there
+    are no scores to take it from.
+
+    >>> false_alarms([0.2, 0.5, 0.6, 0.8, 0.9], [0.1, 0.1, 0.3, 0.5])
+    (0.5, 0.25)
+    """
+    if not 0 < hit_rate <= 1:
+        raise InputError(f"The hit rate must be above 0 and at most 1, not {hit_rate}.")
+    events, ordinary = np.asarray(event_scores, float), np.asarray(ordinary_scores, float)
+    if np.isnan(events).any() or np.isnan(ordinary).any():
+        raise InputError("Some scores are missing (NaN). Drop those rows before counting alarms.")
+    if not events.size:
+        return np.nan, np.nan
+    caught = np.arange(1, events.size + 1) / events.size
+    cut_off = float(np.sort(events, axis=None)[::-1][caught.searchsorted(hit_rate)])
+    return cut_off, float(np.mean(ordinary >= cut_off)) if ordinary.size else np.nan
