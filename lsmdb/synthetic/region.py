@@ -42,15 +42,7 @@ class Region:
 
 def make_region(seed: int = 0, size: int = 448, landslides: int = 1200) -> Region:
     """A square of `size` cells a side. The same arguments give the same region."""
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
-    if size < MIN_SIZE:
-        raise InputError(f"A region needs a size of at least {MIN_SIZE} cells, not {size}.")
-    most = int(MAX_DENSITY * size**2)
-    if not 0 < landslides <= most:
-        raise InputError(
-            f"A region of size {size} holds from 1 to {most} landslides, not {landslides}."
-        )
+    check_settings(seed, size, landslides)
     rng = np.random.default_rng(seed)
     grid = Grid(32632, west=500_000, north=5_150_000, cell_m=CELL_M, width=size, height=size)
     elevation = make_dem(rng, size, CELL_M)
@@ -65,7 +57,21 @@ def make_region(seed: int = 0, size: int = 448, landslides: int = 1200) -> Regio
     log_total = logsumexp(logit.flat[cells])
     drawn = rng.choice(cells, landslides, replace=False, p=np.exp(logit.flat[cells] - log_total))
     true_score = expit(logit - log_total + np.log(len(cells))).astype(np.float32)
-    return Region(grid, elevation, layers, searched, true_score, _inventory(rng, grid, drawn))
+    inventory = place_landslides(rng, grid, drawn)
+    inventory.insert(1, "date", np.sort(rng.choice(STORMS, landslides)))
+    return Region(grid, elevation, layers, searched, true_score, inventory)
+
+
+def check_settings(seed: int, size: int, landslides: int) -> None:
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    if size < MIN_SIZE:
+        raise InputError(f"A region needs a size of at least {MIN_SIZE} cells, not {size}.")
+    most = int(MAX_DENSITY * size**2)
+    if not 0 < landslides <= most:
+        raise InputError(
+            f"A region of size {size} holds from 1 to {most} landslides, not {landslides}."
+        )
 
 
 def _geology(rng: np.random.Generator, elevation: np.ndarray) -> np.ndarray:
@@ -99,13 +105,13 @@ def _searched(rng: np.random.Generator, size: int) -> np.ndarray:
     return (south**4 + east**4) ** 0.25 < 0.45 + 0.012 * noise(rng, size, size / 20)
 
 
-def _inventory(rng: np.random.Generator, grid: Grid, cells: np.ndarray) -> pd.DataFrame:
+def place_landslides(rng: np.random.Generator, grid: Grid, cells: np.ndarray) -> pd.DataFrame:
+    """id, row, column, x, y: a point somewhere inside each of these cells."""
     rows, columns = np.unravel_index(cells, grid.shape)
     east, south = rng.uniform(0.1, 0.9, (2, len(cells)))
     return pd.DataFrame(
         {
             "id": np.arange(1, len(cells) + 1),
-            "date": np.sort(rng.choice(STORMS, len(cells))),
             "row": rows,
             "column": columns,
             "x": grid.west + (columns + east) * grid.cell_m,

@@ -16,6 +16,16 @@ CURVES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 GEOLOGY = {"granite": -0.8, "sandstone": 0.0, "shale": 0.9, "limestone": -0.4, "serpentinite": 0.5}
 LAND_COVER = {"forest": -0.5, "grassland": 0.2, "cropland": 0.0, "scrub": 0.6}
 CLASS_EFFECTS = {"geology": GEOLOGY, "land_cover": LAND_COVER}
+# What forest adds to the logit, against grassland.
+FOREST_EFFECT = LAND_COVER["forest"] - LAND_COVER["grassland"]
+
+RAIN_DAYS = 5
+RAIN_THRESHOLD_MM = 50.0
+
+
+def rain_curve(rain_mm: np.ndarray) -> np.ndarray:
+    """What the rain of `RAIN_DAYS` days adds in a storm: an S, steepest at the threshold."""
+    return 4.0 / (1 + np.exp((RAIN_THRESHOLD_MM - rain_mm) / 9))
 
 
 def true_logit(layers: Mapping[str, np.ndarray]) -> np.ndarray:
