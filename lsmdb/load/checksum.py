@@ -1,13 +1,16 @@
 """Which files make up a source, and a hash of their content. Standard library only."""
 
+import glob
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
 from lsmdb.errors import InputError
 from lsmdb.load import limits
+from lsmdb.study.rain_source import RainSource
 from lsmdb.study.sources import Source
 
 # Endings that replace the file's own, for formats that are no raster or have parts of their own.
@@ -29,6 +32,11 @@ _PARTS = {
 }
 _RASTER_PARTS = (".prj", ".hdr")
 _APPENDED = (".aux.xml", ".msk", ".hdr", "-wal")
+_CHECK_PATH = "Check the path, which is relative to the study file or --data."
+RAIN_GRIDS = {".nc", ".nc4", ".tif", ".tiff"}
+_RAIN = {*RAIN_GRIDS, ".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".zip"}
+
+Listing = Callable[[Path], dict[str, list[Path]]]
 
 
 def name_of(source: Source) -> str:
@@ -40,21 +48,63 @@ def name_of(source: Source) -> str:
 def files_of(source: Source) -> list[Path]:
     """Every file whose content decides what is read, each once, in a fixed order."""
     found: dict[Path, Path] = {}
+    listing = cache(_listing)
     with _readable(source):
-        for path in source.path:
-            _collect(path, found, "Check the path, which is relative to the study file or --data.")
+        paths = source.path
+        if isinstance(source, RainSource):
+            paths = rain_files(source) + (source.gauges.path if source.gauges else [])
+        for path in paths:
+            _collect(path, found, listing, _CHECK_PATH)
     return list(found.values())
 
 
+def rain_files(source: RainSource) -> list[Path]:
+    """The files of readings, with folders and patterns expanded, and without the gauge table."""
+    others = {file.resolve() for file in files_of(source.gauges)} if source.gauges else set()
+    found: dict[Path, Path] = {}
+    for path in source.path:
+        if path.is_file():
+            found[path.resolve()] = path
+            continue
+        pattern = f"{glob.escape(str(path))}/**" if path.is_dir() else _pattern(path)
+        matches = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+        files = {file.resolve(): file for file in matches if is_rain_file(file)}
+        if not files.keys() - others:
+            cause = "holds no rain tables or grids" if path.is_dir() else "matches no rain file"
+            raise InputError(f"{path} {cause}. {_CHECK_PATH}")
+        found |= {key: file for key, file in files.items() if key not in others}
+    return list(found.values())
+
+
+def _pattern(path: Path) -> str:
+    """Brackets in the name of a folder that exists are no pattern."""
+    folder = next(parent for parent in path.parents if parent.is_dir())
+    return str(glob.escape(str(folder)) / path.relative_to(folder))
+
+
+def kind_of(path: Path) -> str:
+    """The file's ending, in lower case and without `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_rain_file(path: Path) -> bool:
+    is_aside = path.name.lower().startswith((".", "~$", "readme", "license", "licence"))
+    return kind_of(path) in _RAIN and not is_aside and path.is_file()
+
+
 def checksum(source: Source) -> str:
-    """SHA-256 over the content of `files_of(source)`, whatever their folder and stem."""
+    """SHA-256 over the content of `files_of(source)`, whatever their folder and stem.
+
+    The names of rain files count too, since they may say the gauge or the time.
+    """
     require_size(source, limits.RASTER_BYTES)
     total = hashlib.sha256()
     with _readable(source):
         for path in files_of(source):
             with path.open("rb") as file:
                 content = hashlib.file_digest(file, "sha256").digest()
-            total.update(path.suffix.lower().encode() + content)
+            name = path.name if isinstance(source, RainSource) else path.suffix.lower()
+            total.update(name.encode(errors="replace") + content)
     return total.hexdigest()
 
 
@@ -90,7 +140,7 @@ def _readable(source: Source) -> Iterator[None]:
         ) from None
 
 
-def _collect(path: Path, found: dict[Path, Path], fix: str) -> None:
+def _collect(path: Path, found: dict[Path, Path], listing: Listing, fix: str) -> None:
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} does not exist. {fix}")
     if path.resolve() in found:
@@ -99,21 +149,31 @@ def _collect(path: Path, found: dict[Path, Path], fix: str) -> None:
         folder = path if path.is_dir() else path.parent
         files = [f for f in sorted(folder.iterdir()) if f.is_file() and f.suffix != ".lock"]
     else:
-        files = [path, *_sidecars(path)]
+        files = [path, *_sidecars(path, listing)]
     found.update({file.resolve(): file for file in files})
     if path.suffix.lower() == ".vrt":
         for member in _vrt_members(path):
-            _collect(member, found, f"{path} refers to it: restore it, or build the VRT again.")
+            _collect(
+                member, found, listing, f"{path} refers to it: restore it, or build the VRT again."
+            )
 
 
-def _sidecars(path: Path) -> list[Path]:
+def _listing(folder: Path) -> dict[str, list[Path]]:
+    """A folder's files, by their names in lower case."""
+    files: dict[str, list[Path]] = {}
+    for file in folder.iterdir():
+        files.setdefault(file.name.lower(), []).append(file)
+    return files
+
+
+def _sidecars(path: Path, listing: Listing) -> list[Path]:
     suffix = path.suffix.lower()
     endings = _PARTS.get(suffix, _RASTER_PARTS)
     if suffix in {".tif", ".tiff", ".img"} or suffix not in _PARTS:
         endings += (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")  # world files
     names = {(path.stem + ending).lower() for ending in endings}
     names |= {(path.name + ending).lower() for ending in _APPENDED}
-    beside = [file for file in path.parent.iterdir() if file.name.lower() in names]
+    beside = [file for name in names for file in listing(path.parent).get(name, [])]
     # An empty -wal comes and goes whenever a program opens the GeoPackage.
     return sorted((f for f in beside if f.stat().st_size), key=lambda file: file.name.lower())
 
