@@ -49,7 +49,7 @@ def files_of(source: Source) -> list[Path]:
     """Every file whose content decides what is read, each once, in a fixed order."""
     found: dict[Path, Path] = {}
     listing = cache(_listing)
-    with _readable(source):
+    with readable(source):
         paths = source.path
         if isinstance(source, RainSource):
             paths = rain_files(source) + (source.gauges.path if source.gauges else [])
@@ -99,7 +99,7 @@ def checksum(source: Source) -> str:
     """
     require_size(source, limits.RASTER_BYTES)
     total = hashlib.sha256()
-    with _readable(source):
+    with readable(source):
         for path in files_of(source):
             with path.open("rb") as file:
                 content = hashlib.file_digest(file, "sha256").digest()
@@ -110,7 +110,7 @@ def checksum(source: Source) -> str:
 
 def require_size(source: Source, limit: int) -> None:
     """Refuse a source that is missing, or larger than `limit` bytes once unpacked."""
-    with _readable(source):
+    with readable(source):
         size = sum(map(_unpacked_size, files_of(source)))
     limits.refuse_beyond(limit, size, "bytes", name_of(source), "Cut it down to the study area.")
 
@@ -130,7 +130,7 @@ def _unpacked_size(path: Path) -> int:
 
 
 @contextmanager
-def _readable(source: Source) -> Iterator[None]:
+def readable(source: Source) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
@@ -58,6 +59,11 @@ def transformer(source: CRS, target: CRS) -> Transformer:
             f"Coordinates in '{source.name}' cannot be converted to '{target.name}'. "
             f"One file's CRS is wrong. {SET_CRS}"
         ) from None
+
+
+def wrapped(longitude: np.ndarray) -> np.ndarray:
+    """From −180 up to 180."""
+    return longitude - 360 * np.floor((longitude + 180) / 360)
 
 
 def move_bounds(bounds: Bounds, source: CRS, target: CRS) -> Bounds:

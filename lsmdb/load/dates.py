@@ -25,7 +25,7 @@ _MONTHS = {
 } | {"sept": 9}
 _WEEKDAY = "|".join([*calendar.day_name, *calendar.day_abbr]).casefold()
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d)?)?")
-_TIME = re.compile(
+TIME = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?"
     r" ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
 )
@@ -50,7 +50,7 @@ def read_dates(values: pd.Series, day_first: bool | None, name: str) -> Dates:
     texts = [" ".join(text.casefold().split()) for text in typed]
     now = datetime.now() + DAY  # it is already tomorrow somewhere
     if day_first is None:
-        day_first = _settle_order(texts, positions, values, name)
+        day_first = settle_order(texts, positions, values, name)
     spans = [parse_span(text, day_first, now) for text in texts]
 
     remarks = {
@@ -61,7 +61,7 @@ def read_dates(values: pd.Series, day_first: bool | None, name: str) -> Dates:
             bool(span and _SHORT_YEAR.fullmatch(t)) for t, span in zip(texts, spans, strict=True)
         ],
         "a time zone, which is not applied: the time is kept as written": [
-            bool(span and (time := _TIME.search(text)) and time[5])
+            bool(span and (time := TIME.search(text)) and time[5])
             for text, span in zip(texts, spans, strict=True)
         ],
     }
@@ -99,7 +99,7 @@ def _objects(items: list) -> np.ndarray:
     return np.fromiter(items, object, len(items))
 
 
-def _settle_order(texts: list[str], positions: np.ndarray, values: pd.Series, name: str) -> bool:
+def settle_order(texts: list[str], positions: np.ndarray, values: pd.Series, name: str) -> bool:
     """Whether days come before months, by the rows that can be read in only one way."""
 
     def example(position: int) -> str:
@@ -141,7 +141,7 @@ def _period(text: str, day_first: bool, now: datetime) -> tuple[datetime, dateti
         elif re.fullmatch(r"\d{5}([.,]\d+)?", text) and int(text[:5]) >= FIRST_SERIAL:
             seconds = round(float(text.replace(",", ".")) * 86_400)
             start, length = _hour_or_day(SERIAL_ZERO + seconds * SECOND)
-        elif time := _TIME.search(text):
+        elif time := TIME.search(text):
             start, length = _calendar_period(text[: time.start()], day_first, now)
             hour = int(time[1])
             if length != DAY or (time[4] and hour > 12):

@@ -46,21 +46,26 @@ class Tile:
 
     def read(self, window: Window) -> np.ndarray:
         with opened(self.path, self.address) as file:
-            raw = file.read(self.band, window=window)
-            missing = _is_filler(raw)
-            flags = file.mask_flag_enums[self.band - 1]
-            if self.nodata is not None:
-                with np.errstate(over="ignore"):
-                    missing |= raw.astype(np.float32) == np.float32(self.nodata)
-            if MaskFlags.per_dataset in flags or (
-                self.nodata is None and MaskFlags.nodata in flags
-            ):
-                missing |= file.read_masks(self.band, window=window) == 0
-            scale, offset = file.scales[self.band - 1], file.offsets[self.band - 1]
-        values = np.where(missing, np.float32("nan"), raw)
-        if (scale, offset) != (1, 0):
-            values = values.astype(np.float64) * scale + offset
-        return values.astype(np.float32, copy=False)
+            return read_bands(file, [self.band], self.nodata, window)[0]
+
+
+def read_bands(
+    file: DatasetReader, bands: list[int], nodata: float | None, window: Window | None = None
+) -> np.ndarray:
+    """Float32 in real units, with NaN for nodata. `nodata` overrules the file's own."""
+    raw = file.read(bands, window=window)
+    missing = _is_filler(raw)
+    flags = file.mask_flag_enums[bands[0] - 1]
+    if nodata is not None:
+        with np.errstate(over="ignore"):
+            missing |= raw.astype(np.float32) == np.float32(nodata)
+    if MaskFlags.per_dataset in flags or (nodata is None and MaskFlags.nodata in flags):
+        missing |= file.read_masks(bands, window=window) == 0
+    scale, offset = np.array([file.scales, file.offsets])[:, np.subtract(bands, 1), None, None]
+    values = np.where(missing, np.float32("nan"), raw)
+    if (scale != 1).any() or offset.any():
+        values = values * scale + offset
+    return values.astype(np.float32, copy=False)
 
 
 # Checks or converts the cells read from a tile, before they are mixed with any others.
@@ -149,25 +154,38 @@ def opened(path: Path, address: str | None = None) -> Iterator[DatasetReader]:
         ) from None
 
 
+def placed_in(
+    path: Path, file: DatasetReader, setting: str | None, default: str | None = None
+) -> CRS:
+    """The CRS of a raster that is georeferenced, and whose coordinates fit it."""
+    if file.transform.is_identity or file.transform.is_degenerate:
+        raise InputError(
+            f"{path} is not georeferenced: it has no origin and cell size. "
+            "Restore its world file, or export it from a GIS as GeoTIFF."
+        )
+    crs = crs_of(str(path), setting, file.crs.to_wkt(version="WKT2") if file.crs else default)
+    _check_units(path, crs, file)
+    return crs
+
+
 def _open_tile(path: Path, source: Source, band: int | str | None) -> Tile:
     address = _address(path, source.layer)
     with opened(path, address) as file:
-        if file.transform.is_identity or file.transform.is_degenerate:
-            raise InputError(
-                f"{path} is not georeferenced: it has no origin and cell size. "
-                "Restore its world file, or export it from a GIS as GeoTIFF."
-            )
-        crs = crs_of(str(path), source.crs, file.crs.to_wkt(version="WKT2") if file.crs else None)
-        _check_units(path, crs, file)
+        crs = placed_in(path, file, source.crs)
         number = _band_number(path, file, band)
         size = file.width, file.height
         unit = file.units[number - 1]
         return Tile(path, address, number, crs, file.transform, *size, unit, source.nodata)
 
 
+def variables_of(file: DatasetReader) -> dict[str, str]:
+    """The address of each raster inside a file that holds several."""
+    return {address.rpartition(":")[2].strip("/"): address for address in file.subdatasets}
+
+
 def _address(path: Path, layer: str | None) -> str:
     with opened(path) as file:
-        inside = {address.rpartition(":")[2].strip("/"): address for address in file.subdatasets}
+        inside = variables_of(file)
         if layer in inside:
             return inside[layer]
         if file.count and not (layer and inside):

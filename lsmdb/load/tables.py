@@ -1,9 +1,12 @@
 """CSV files and workbooks as frames of text, without their titles, footers and empty rows."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from lsmdb.errors import InputError, suggest
+from lsmdb.load import limits
 from lsmdb.load.formats import WORKBOOKS, wrong_encoding
 from lsmdb.load.text import as_text, label_key
 from lsmdb.study.sources import Source
@@ -29,10 +33,10 @@ def read_table(path: Path, source: Source, is_header: IsHeader) -> tuple[pd.Data
     Where no row passes `is_header`, the fullest is taken, and the frame has only its columns.
     """
     if path.suffix.lower() in WORKBOOKS:
-        rows = _sheet_rows(path, source.layer, is_header)
+        rows = sheet_rows(path, source.layer, is_header)
     else:
-        rows = _csv_rows(path, source.encoding, is_header)
-    top = _header_position(rows, is_header)
+        rows = csv_rows(path, read_text(path, source.encoding), is_header)
+    top = header_position(rows, is_header)
     if top is None:
         fullest = max(rows[:TITLE_ROWS], key=_filled, default=())
         if not any(fullest):
@@ -45,7 +49,7 @@ def read_table(path: Path, source: Source, is_header: IsHeader) -> tuple[pd.Data
         text = " ".join(filter(None, last))[:60]
         notes.append(f"Row {body.popitem()[0]} is a footer and no record: '{text}'.")
     if path.suffix.lower() not in WORKBOOKS:
-        _require_width(path, body, len(header))
+        require_width(path, body, len(header))
     table = pd.DataFrame(list(body.values()), list(body), dtype=object)
     table = table.reindex(columns=range(len(header))).astype(object).fillna("")
     used = [n for n, name in enumerate(header) if name or table[n].any()]
@@ -56,7 +60,7 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _header_position(rows: list[Row], is_header: IsHeader) -> int | None:
+def header_position(rows: list[Row], is_header: IsHeader) -> int | None:
     return next((n for n, row in enumerate(rows[:TITLE_ROWS]) if is_header(row)), None)
 
 
@@ -71,7 +75,7 @@ def _is_footer(row: Row, header: Row) -> bool:
     return not rest or (figures < 2 and (len(row) < len(header) or first.endswith(":")))
 
 
-def _require_width(path: Path, body: dict[int, Row], width: int) -> None:
+def require_width(path: Path, body: dict[int, Row], width: int) -> None:
     for number, row in body.items():
         if len(row) > width and any(row[width:]):
             raise InputError(
@@ -80,26 +84,53 @@ def _require_width(path: Path, body: dict[int, Row], width: int) -> None:
             )
 
 
-def _csv_rows(path: Path, encoding: str | None, is_header: IsHeader) -> list[Row]:
+@contextmanager
+def gunzipped(path: Path) -> Iterator[gzip.GzipFile]:
     try:
-        text = path.read_text(encoding or "utf-8").removeprefix("\ufeff").replace("\0", "")
+        with gzip.GzipFile(path) as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is damaged, or is no .gz file. Download it again.") from None
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    if path.suffix.lower() == ".gz":
+        with gunzipped(path) as file:
+            data = file.read(limits.TABLE_BYTES + 1)
+    else:
+        data = path.read_bytes()
+    limits.refuse_beyond(limits.TABLE_BYTES, len(data), "bytes or more", str(path), "Split it.")
+    try:
+        return data.decode(encoding or "utf-8").removeprefix("\ufeff").replace("\0", "")
     except UnicodeError as error:
         raise wrong_encoding(path, encoding, error) from None
 
-    def split(text: str, separator: str, strict: bool) -> Iterator[Row]:
-        cells = csv.reader(
-            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-        )
-        return (tuple(map(str.strip, row)) for row in cells)
+
+def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    lines = io.StringIO(text, newline=None)
+    cells = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return (tuple(map(str.strip, row)) for row in cells)
+
+
+def csv_head(text: str, is_header: IsHeader) -> tuple[str, list[Row]]:
+    """The separator that gives the widest header, and the first rows."""
+    heads = {
+        separator: list(islice(_split(text[:100_000], separator, strict=False), TITLE_ROWS))
+        for separator in ",;\t|"
+    }
 
     def fit(separator: str) -> tuple[bool, int]:
-        head = list(islice(split(text[:100_000], separator, strict=False), TITLE_ROWS))
-        top = _header_position(head, is_header)
+        top = header_position(head := heads[separator], is_header)
         return top is not None, sum(map(len, head)) if top is None else len(head[top])
 
+    best = max(heads, key=fit)
+    return best, heads[best]
+
+
+def csv_rows(path: Path, text: str, is_header: IsHeader) -> list[Row]:
     rows: list[Row] = []
     try:
-        rows.extend(split(text, max(",;\t|", key=fit), strict=True))
+        rows.extend(_split(text, csv_head(text, is_header)[0], strict=True))
     except csv.Error as error:
         raise InputError(
             f"{path}, row {len(rows) + 1} cannot be split into cells: {error}. "
@@ -112,7 +143,7 @@ def _cells(book: CalamineWorkbook, sheet: str) -> list[list]:
     return book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
 
 
-def _sheet_rows(path: Path, wanted: str | None, is_header: IsHeader) -> list[Row]:
+def sheet_rows(path: Path, wanted: str | None, is_header: IsHeader) -> list[Row]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
@@ -129,7 +160,7 @@ def _sheet_rows(path: Path, wanted: str | None, is_header: IsHeader) -> list[Row
         raise InputError(
             f"{path} has no sheet '{wanted}' (`layer`). {suggest(wanted or '', names)}"
         )
-    tables = [name for name in sheets if _header_position(sheets[name], is_header) is not None]
+    tables = [name for name in sheets if header_position(sheets[name], is_header) is not None]
     if len(tables) > 1:
         raise InputError(
             f"{path} has several sheets of records. Set `layer`. {suggest('', tables)}"
