@@ -153,13 +153,14 @@ end
 $$;
 
 -- Makes one key with a dbt model's INSERT. A failure is kept in the ledger and raises nothing, so
--- that other studies go on. A new key has no statistics, and the planner takes it for one row:
--- without nested loops, every join stays linear all the same.
+-- that other studies go on. A new key has no statistics, so the planner's row counts are off by
+-- millions in either direction. Only merge joins stay fast whatever it believes.
 create or replace function lsm_core.build(of_study text, wanted uuid, model_sql text)
 returns void
 language plpgsql
 set search_path from current
 set enable_nestloop = off
+set enable_hashjoin = off
 set jit = off
 set datestyle = 'ISO'
 set client_min_messages = warning

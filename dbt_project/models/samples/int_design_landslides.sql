@@ -16,6 +16,16 @@ biased_ground as materialized (
     where regions.key = {{ parent('remove_in') }}
 ),
 
+placed as materialized (
+    select
+        landslides.*,
+        landslides.excluded_reason is null
+        and ({{ parent('remove_in') }} is null or get_bit(biased_ground.cells, landslides.cell) = 1)
+            as may_be_removed
+    from {{ ref('int_model_landslides') }} as landslides
+    left join biased_ground on landslides.tile_id = biased_ground.tile_id
+),
+
 landslides as (
     select
         landslides.*,
@@ -25,16 +35,12 @@ landslides as (
             when 'event' then coalesce(records.event, 'unknown')
             else ''
         end as label,
-        landslides.excluded_reason is null
-        and ({{ parent('remove_in') }} is null or get_bit(biased_ground.cells, landslides.cell) = 1)
-            as may_be_removed,
         hashint4extended(
             landslides.cell, hashint4extended(landslides.tile_id, {{ setting('seed') }}::bigint + 1)
         ) as lot
-    from {{ ref('int_model_landslides') }} as landslides
+    from placed as landslides
     inner join {{ ref('int_model_records') }} as records
         on landslides.inventory = records.inventory and landslides.record_no = records.record_no
-    left join biased_ground on landslides.tile_id = biased_ground.tile_id
 ),
 
 ranked as (

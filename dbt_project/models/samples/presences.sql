@@ -7,21 +7,19 @@ with landslides as (
 -- A design that takes one point a landslide uses the selection only to choose landslides.
 points as (
     select
-        inventory,
-        record_no,
-        case {{ text_setting('cells') }} when 'point' then point else any_point end as geom
+        landslides.inventory,
+        landslides.record_no,
+        case {{ text_setting('cells') }} when 'point' then landslides.point else landslides.any_point end as geom
     from landslides
+    left join (
+        select distinct
+            cells.inventory,
+            cells.record_no
+        from {{ ref('int_selected_cells') }} as cells
+    ) as selected on landslides.inventory = selected.inventory and landslides.record_no = selected.record_no
     where
-        excluded_reason is null and {{ text_setting('cells') }} in ('point', 'any')
-        and (
-            jsonb_array_length({{ setting('select') }}) = 0
-            or (inventory, record_no) in (
-                select
-                    selected.inventory,
-                    selected.record_no
-                from {{ ref('int_selected_cells') }} as selected
-            )
-        )
+        landslides.excluded_reason is null and {{ text_setting('cells') }} in ('point', 'any')
+        and (jsonb_array_length({{ setting('select') }}) = 0 or selected.record_no is not null)
 ),
 
 candidates as (
@@ -65,32 +63,51 @@ searched as materialized (
     where masks.key = {{ parent('sample_masks') }}
 ),
 
--- A mask that limits absences limits landslides too. Otherwise the model would learn the mask.
-judged as materialized (
+-- One mask is joined at a time, so that its bits never pass through a sort with the landslides.
+placed as materialized (
+    select
+        candidates.*,
+        get_bit(ground.scorable, candidates.cell) = 1 as is_scorable,
+        get_bit(ground.in_area, candidates.cell) = 1 as is_in_area
+    from candidates
+    left join ground on candidates.tile_id = ground.tile_id
+),
+
+of_parts as materialized (
     select
         landslides.inventory,
         landslides.record_no,
         landslides.part,
-        candidates.tile_id,
-        candidates.cell,
-        candidates.geom,
-        hashint4extended(candidates.cell, landslides.lot # candidates.tile_id) as lot,
-        case
-            when landslides.excluded_reason is not null then landslides.excluded_reason
-            when candidates.cell is null then 'not selected by the design'
-            when get_bit(ground.scorable, candidates.cell) = 0 then 'a predictor has no value there'
-            when
-                coalesce(get_bit(
-                    case when {{ setting('limit_presences') }}::boolean then searched.cells else ground.in_area end,
-                    candidates.cell
-                ), 0) = 0
-                then 'outside the mask'
-        end as excluded_reason
+        landslides.excluded_reason,
+        placed.tile_id,
+        placed.cell,
+        placed.geom,
+        placed.is_scorable,
+        placed.is_in_area,
+        hashint4extended(placed.cell, landslides.lot # placed.tile_id) as lot
     from landslides
-    left join candidates
-        on landslides.inventory = candidates.inventory and landslides.record_no = candidates.record_no
-    left join ground on candidates.tile_id = ground.tile_id
-    left join searched on landslides.part = searched.part and candidates.tile_id = searched.tile_id
+    left join placed on landslides.inventory = placed.inventory and landslides.record_no = placed.record_no
+),
+
+-- A mask that limits absences limits landslides too. Otherwise the model would learn the mask.
+judged as materialized (
+    select
+        of_parts.inventory,
+        of_parts.record_no,
+        of_parts.part,
+        of_parts.tile_id,
+        of_parts.cell,
+        of_parts.geom,
+        of_parts.lot,
+        case
+            when of_parts.excluded_reason is not null then of_parts.excluded_reason
+            when of_parts.cell is null then 'not selected by the design'
+            when not of_parts.is_scorable then 'a predictor has no value there'
+            when not {{ setting('limit_presences') }}::boolean and of_parts.is_in_area then null
+            when coalesce(get_bit(searched.cells, of_parts.cell), 0) = 0 then 'outside the mask'
+        end as excluded_reason
+    from of_parts
+    left join searched on of_parts.part = searched.part and of_parts.tile_id = searched.tile_id
 ),
 
 ranked as (
