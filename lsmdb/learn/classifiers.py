@@ -1,7 +1,7 @@
 """`glm` and `gam` behind scikit-learn's classifier interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
@@ -53,8 +53,8 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
     min_class_samples: int
     balance: bool
     warm_start: bool
-    increasing: Collection[str]
-    clamped: Collection[str]
+    increasing: Sequence[str] | None
+    clamped: Sequence[str] | None
 
     @abstractmethod
     def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
@@ -299,9 +299,9 @@ class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise InputError("reference must map factors to classes, as in {'geology': 'granite'}.")
         _require_among(self.reference or {}, factors, "factor")
         for setting, names in (("increasing", self.increasing), ("clamped", self.clamped)):
-            if not isinstance(names, list | tuple):
+            if not isinstance(names, list | tuple | None):
                 raise InputError(f"{setting} must be a list of predictors, as in ['rain_5d'].")
-            _require_among(names, self._numbers(factors), "numeric predictor")
+            _require_among(names or (), self._numbers(factors), "numeric predictor")
 
     def _factor_block(self, name: str, classes: Classes, is_landslide: np.ndarray) -> FactorBlock:
         if (count := np.count_nonzero(np.bincount(classes.codes))) > _MAX_CLASSES:
@@ -351,8 +351,8 @@ class GLM(AdditiveClassifier):
         min_class_samples: int = 10,
         balance: bool = False,
         warm_start: bool = False,
-        increasing: Collection[str] = (),
-        clamped: Collection[str] = (),
+        increasing: Sequence[str] | None = None,
+        clamped: Sequence[str] | None = None,
     ) -> None:
         self.reference = reference
         self.min_class_samples = min_class_samples
@@ -363,7 +363,10 @@ class GLM(AdditiveClassifier):
 
     def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
         return LineBlock(
-            values, distinct, increasing=name in self.increasing, clamped=name in self.clamped
+            values,
+            distinct,
+            increasing=name in (self.increasing or ()),
+            clamped=name in (self.clamped or ()),
         )
 
     def coefficients(self) -> pd.Series:
@@ -416,8 +419,8 @@ class GAM(AdditiveClassifier):
         min_class_samples: int = 10,
         balance: bool = False,
         warm_start: bool = False,
-        increasing: Collection[str] = (),
-        clamped: Collection[str] = (),
+        increasing: Sequence[str] | None = None,
+        clamped: Sequence[str] | None = None,
     ) -> None:
         self.n_splines = n_splines
         self.smoothing = smoothing
@@ -434,7 +437,9 @@ class GAM(AdditiveClassifier):
         return dict(self._fit.smoothing)
 
     def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
-        return CurveBlock(values, distinct, int(self.n_splines), increasing=name in self.increasing)
+        return CurveBlock(
+            values, distinct, int(self.n_splines), increasing=name in (self.increasing or ())
+        )
 
     def _fixed_smoothing(self) -> dict[str, float]:
         if isinstance(self.smoothing, Mapping):

@@ -21,7 +21,7 @@ def period_folds(landslides: np.ndarray, folds: int, repeats: int, seed: int) ->
     random = np.random.default_rng(seed)
     partitions = np.empty((repeats, len(landslides)), dtype=int)
     for partition in partitions:
-        load = np.zeros(min(folds, np.count_nonzero(landslides)))
+        load = np.zeros(min(folds, int(np.count_nonzero(landslides))))
         # The largest go first, each into the fold that has the fewest so far.
         for period in np.argsort(-landslides * random.lognormal(0, _SHUFFLE, len(landslides))):
             partition[period] = load.argmin() if landslides[period] else random.integers(len(load))

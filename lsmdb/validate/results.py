@@ -87,9 +87,9 @@ def _metrics(rows: Rows, test: np.ndarray, scored: Scored | None) -> dict[str, f
     values = {}
     for name, sample in samples.items():
         for suffix, among, score in (
-            ("", sample, scored and scored.score),
-            ("_slope_only", sample, scored and scored.slope_only_score),
-            ("_without_flat", sample & is_steep, scored and scored.score),
+            ("", sample, scored.score if scored else None),
+            ("_slope_only", sample, scored.slope_only_score if scored else None),
+            ("_without_flat", sample & is_steep, scored.score if scored else None),
         ):
             values[name + suffix] = np.nan if score is None else auroc(y[among], score[among])
     if len(rows.y) > rows.common_end:

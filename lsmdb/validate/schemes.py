@@ -28,7 +28,7 @@ class Fold:
 
     @property
     def identity(self) -> tuple[bytes, bytes]:
-        return sha256(self.train).digest(), sha256(self.test).digest()
+        return sha256(self.train.data).digest(), sha256(self.test.data).digest()
 
 
 def plan_folds(
