@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lsmdb.report.content import ModelContent
-from lsmdb.report.results import first_repeat
-from lsmdb.report.svg import Axis, line
+from lsmdb.report.results import first_repeat, headline_scheme, units
+from lsmdb.report.svg import Axis, band, line
 
 LEFT, RIGHT, TOP = 46, 284, 10  # of the plotting area, in a drawing 300 wide
 FALSE_ALARMS = np.linspace(0, 1, 101)
@@ -16,11 +16,11 @@ WIDEST_LOGIT = 8.0
 
 @dataclass(frozen=True)
 class Roc:
-    """Paths of the mean curves, and of each spatial fold in the first repeat."""
+    """Paths of the mean curves, and of each fold in the first repeat of the headline's test."""
 
     x: Axis
     y: Axis
-    spatial: str
+    unseen: str
     random: str
     slope_only: str
     folds: list[str]
@@ -33,6 +33,9 @@ class Curve:
     x: Axis
     line: str
     band: str
+    # Of a rain threshold and its spread over the folds. Empty where there is none.
+    threshold: str
+    threshold_band: str
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ def roc(model: ModelContent) -> Roc:
     x, y = Axis(0, 100, LEFT, RIGHT), Axis(0, 100, TOP + RIGHT - LEFT, TOP)
     truth = model.samples.set_index("sample_id")["is_landslide"]
     held_out = model.held_out.assign(is_landslide=model.held_out["sample_id"].map(truth))
-    spatial, random = (held_out[held_out["scheme"] == name] for name in ("spatial", "random"))
+    scheme = headline_scheme(model)
+    unseen, random = (held_out[held_out["scheme"] == name] for name in (scheme, "random"))
 
     def path(curves: list[np.ndarray]) -> str:
         if not curves:
@@ -61,10 +65,10 @@ def roc(model: ModelContent) -> Roc:
     return Roc(
         x,
         y,
-        spatial=path(_hit_rates(spatial, "score")),
+        unseen=path(_hit_rates(unseen, "score")),
         random=path(_hit_rates(random, "score")),
-        slope_only=path(_hit_rates(spatial, "slope_only_score")),
-        folds=[path([curve]) for curve in _hit_rates(first_repeat(spatial), "score")],
+        slope_only=path(_hit_rates(unseen, "slope_only_score")),
+        folds=[path([curve]) for curve in _hit_rates(first_repeat(unseen, scheme), "score")],
     )
 
 
@@ -93,18 +97,34 @@ def effects(model: ModelContent) -> Effects:
     wanted = [1, table["effect"][judged].abs().max(), reach[judged].clip(upper=99).quantile(0.9)]
     limit = min(1.1 * np.nanmax(wanted), WIDEST_LOGIT)
     y = Axis(-limit, limit, 160, TOP)
-    units = model.predictors.set_index("name")["unit"].fillna("")
     curves, classes = [], {}
     for name, rows in table.groupby("predictor", sort=False):
         if rows["label"].isna().all():
-            curves.append(_curve(name, units.get(name, ""), rows.sort_values("value"), y))
+            curves.append(_curve(model, name, rows.sort_values("value"), y))
         else:
             classes[name] = rows.sort_values("effect", ascending=False, kind="stable")
     return Effects(y, Axis(-limit, limit, 0, 100), curves, classes, bool((reach > limit).any()))
 
 
-def _curve(name: str, unit: str, rows: pd.DataFrame, y: Axis) -> Curve:
+def _curve(model: ModelContent, name: str, rows: pd.DataFrame, y: Axis) -> Curve:
     x = Axis(rows["value"].min(), rows["value"].max(), LEFT, RIGHT)
     along = x(rows["value"])
-    band = line(np.r_[along, along[::-1]], np.r_[y(rows["lower"]), y(rows["upper"])[::-1]])
-    return Curve(name, unit, x, line(along, y(rows["effect"])), band)
+    at, lower, upper = x(_threshold(model, name))
+    bottom, top = np.full(2, y.start), np.full(2, y.end)
+    return Curve(
+        name,
+        units(model).get(name, ""),
+        x,
+        line=line(along, y(rows["effect"])),
+        band=band(along, y(rows["lower"]), y(rows["upper"])),
+        threshold=line(np.full(2, at), np.array([y.start, y.end])),
+        threshold_band=band(np.array([lower, upper]), bottom, top),
+    )
+
+
+def _threshold(model: ModelContent, name: str) -> np.ndarray:
+    """A predictor's rain threshold and the ends of its spread, or NaN."""
+    if model.rain is None:
+        return np.full(3, np.nan)
+    row = model.rain.predictors.set_index("predictor").reindex([name])
+    return row[["threshold", "threshold_lower", "threshold_upper"]].to_numpy(float)[0]

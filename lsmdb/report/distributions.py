@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lsmdb.report.content import ModelContent
+from lsmdb.report.results import units
 from lsmdb.report.svg import Axis
 
 GROUPS = {"presences": "Landslides", "absences": "Landslide-free", "area": "Whole area"}
@@ -25,7 +26,7 @@ class Spread:
 
 def spreads(model: ModelContent) -> list[Spread]:
     table = model.distributions.astype({"quantile": float, "value": float})
-    units = model.predictors.set_index("name")["unit"].fillna("")
+    unit_of = units(model)
     result = []
     for name, rows in table[np.isfinite(table["value"])].groupby("predictor", sort=False):
         values = rows.pivot(index="group", columns="quantile", values="value")
@@ -34,7 +35,7 @@ def spreads(model: ModelContent) -> list[Spread]:
         if axis.low == axis.high:
             axis = Axis(axis.low, axis.high, 50, 50)
         boxes = {group: axis(row).round(1) for group, row in values.iterrows()}
-        result.append(Spread(name, units.get(name, ""), axis, boxes))
+        result.append(Spread(name, unit_of.get(name, ""), axis, boxes))
     return result
 
 

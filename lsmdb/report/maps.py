@@ -20,7 +20,7 @@ from lsmdb.terrain import Terrain
 # There is no green, which would read as safe.
 CLASS_COLOURS = ("#fff2c6", "#fdcb6e", "#f58b3c", "#d13d3d", "#7d1560")
 UNSCORED, OUTLINE, HATCH, PAPER, RELIEF = "#9aa7b5", "#0050c8", "#1b1b1b", "#ffffff", "#f4f4f4"
-FOLD_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333")
+DISTINCT_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333")
 SHADES = 16
 MAX_DOTS = 4000
 MOST_OUTLINE = 0.04  # of the picture
@@ -107,26 +107,36 @@ class Fold:
     auroc_common: float
 
 
+def class_ranks(model: ModelContent, scores: np.ndarray) -> np.ndarray:
+    """Each score's class in this model, from 1, and 0 where there is no score."""
+    ranks = np.isfinite(scores).astype(np.int8)
+    for row in model.classes.dropna(subset="score_from").itertuples():
+        ranks[scores >= row.score_from] = row.class_rank
+    return ranks
+
+
+def class_picture(
+    canvas: Canvas, model: ModelContent, scores: np.ndarray, inks: dict[str, np.ndarray]
+) -> str:
+    """A grid of scores in the model's classes, hatched where the model lacks evidence."""
+    stripes = np.add.outer(np.arange(canvas.height), np.arange(canvas.width)) % 9 < 3
+    hatch = {HATCH: canvas.resample(model.lacks_evidence) & stripes}
+    fill = class_ranks(model, canvas.resample(scores))
+    return canvas.picture(fill, [UNSCORED, *CLASS_COLOURS], hatch | inks)
+
+
 def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
     scores = canvas.resample(model.scores)
-    fill = np.isfinite(scores).astype(np.uint8)
-    for row in model.classes.dropna(subset="score_from").itertuples():
-        fill[scores >= row.score_from] = row.class_rank
-    stripes = np.add.outer(np.arange(canvas.height), np.arange(canvas.width)) % 9 < 3
     # Gaps in a predictor are grey already. Ringed, each would be a blot on the map.
     searched = canvas.resample(model.searched)
     gaps = binary_fill_holes(searched) & np.isnan(scores)
-    inks = {
-        HATCH: canvas.resample(model.lacks_evidence) & stripes,
-        OUTLINE: _rim(searched | gaps),
-    }
     landslides = thinned(
         model.samples[model.samples["is_landslide"]].drop_duplicates("landslide_no")
     )
     scored = np.isfinite(model.scores)
     cells = int(np.count_nonzero(scored)) or 1
     return ScoreMap(
-        picture=canvas.picture(fill, [UNSCORED, *CLASS_COLOURS], inks),
+        picture=class_picture(canvas, model, model.scores, {OUTLINE: _rim(searched | gaps)}),
         landslides=dots(*canvas.locate(landslides)),
         landslides_drawn=len(landslides),
         shows_unscored=bool((canvas.has_ground & np.isnan(scores)).any()),
@@ -135,13 +145,13 @@ def score_map(canvas: Canvas, model: ModelContent) -> ScoreMap:
     )
 
 
-def relief(canvas: Canvas) -> str:
-    return canvas.picture(np.zeros_like(canvas.has_ground), [RELIEF], {})
+def relief(canvas: Canvas, inks: dict[str, np.ndarray] | None = None) -> str:
+    return canvas.picture(np.zeros_like(canvas.has_ground), [RELIEF], inks or {})
 
 
 def folds(canvas: Canvas, model: ModelContent) -> list[Fold]:
     """The test areas of the first spatial repeat, numbered from 1."""
-    members = first_repeat(model.held_out).merge(model.samples, on="sample_id")
+    members = first_repeat(model.held_out, "spatial").merge(model.samples, on="sample_id")
     own, common = (metric(model, "spatial", name).folds for name in ("auroc", "auroc_common"))
     areas = members.groupby(["repeat", "fold"])
     result = []
@@ -150,7 +160,7 @@ def folds(canvas: Canvas, model: ModelContent) -> list[Fold]:
         result.append(
             Fold(
                 number=index + 1,
-                colour=FOLD_COLOURS[index % len(FOLD_COLOURS)],
+                colour=DISTINCT_COLOURS[index % len(DISTINCT_COLOURS)],
                 dots=dots(x, y),
                 centre=(round(x.mean()), round(y.mean())),
                 landslides=count_landslides(samples),

@@ -1,12 +1,21 @@
 """One self-contained HTML page for a run."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lsmdb.report import charts, distributions, maps, results, sampling, verdict
+from lsmdb.report import (
+    charts,
+    distributions,
+    maps,
+    results,
+    sampling,
+    scenarios,
+    thresholds,
+    verdict,
+)
 from lsmdb.report.content import ModelContent, ReportContent
 
 MISSING = "–"
@@ -26,12 +35,16 @@ class Section:
     design: sampling.DesignMap
     spreads: list[distributions.Spread]
     shares: dict[str, pd.DataFrame]
+    changes: list[scenarios.Change]
 
 
 def render(content: ReportContent) -> str:
     """The page. It has no scripts and asks for no other file; write it as UTF-8."""
-    large = maps.Canvas(content.grid, content.elevation, pixels=1200)
-    small = maps.Canvas(content.grid, content.elevation, pixels=420)
+    if not content.models:
+        return _template().render(run=content, sections=[], masks=[])
+    canvas = partial(maps.Canvas, content.grid, content.elevation)
+    large, small = canvas(pixels=1200), canvas(pixels=420)
+    medium = canvas(pixels=640) if any(model.scenarios for model in content.models) else small
     sections = [
         Section(
             model=model,
@@ -44,6 +57,7 @@ def render(content: ReportContent) -> str:
             design=sampling.design_map(small, model),
             spreads=distributions.spreads(model),
             shares=distributions.shares(model),
+            changes=[scenarios.change(medium, model, each) for each in model.scenarios],
         )
         for model in content.models
     ]
@@ -51,6 +65,7 @@ def render(content: ReportContent) -> str:
         run=content,
         sections=sections,
         large=large,
+        medium=medium,
         small=small,
         relief=maps.relief(small),
         masks=sampling.mask_maps(small, content),
@@ -89,6 +104,12 @@ def _template() -> Template:
     environment.filters.update(number=_number, amount=_amount, percent=_percent)
     environment.tests["known"] = pd.notna
     environment.globals.update(
-        distributions=distributions, maps=maps, sampling=sampling, results=results, limits=verdict
+        distributions=distributions,
+        maps=maps,
+        sampling=sampling,
+        scenarios=scenarios,
+        thresholds=thresholds,
+        results=results,
+        limits=verdict,
     )
     return environment.get_template("page.html")

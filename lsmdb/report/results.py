@@ -7,22 +7,56 @@ import pandas as pd
 
 from lsmdb.report.content import ModelContent
 
+SCHEMES = {
+    "space_time": "Unseen areas and times",
+    "spatial": "Unseen areas",
+    "temporal": "Unseen times",
+    "forward": "Forward in time",
+    "random": "Random points",
+}
+
 
 @dataclass(frozen=True)
 class Metric:
+    name: str
     mean: float  # NaN if no fold was scored
     folds: pd.Series  # by repeat and fold
 
 
 def metric(model: ModelContent, scheme: str, name: str) -> Metric:
     summary, folds = (
-        table[(table["scheme"] == scheme) & (table["metric"] == name)]
+        table[(table["scheme"].to_numpy() == scheme) & (table["metric"].to_numpy() == name)]
         for table in (model.performance, model.fold_metrics)
     )
     return Metric(
+        name=name,
         mean=next(iter(summary["mean"].astype(float)), math.nan),
         folds=folds.set_index(["repeat", "fold"])["value"].astype(float),
     )
+
+
+def headline_scheme(model: ModelContent) -> str:
+    """The test that the verdict rests on. If it gave no result, no easier one stands in."""
+    return "space_time" if (model.performance["scheme"] == "space_time").any() else "spatial"
+
+
+def schemes(model: ModelContent) -> list[str]:
+    """The tests that the page lists, the headline's first."""
+    return list(SCHEMES) if headline_scheme(model) == "space_time" else ["spatial", "random"]
+
+
+def common_decides(own: float, common: float) -> bool:
+    return common < own or math.isnan(own)
+
+
+def lower_auroc(model: ModelContent, scheme: str) -> Metric:
+    """The AUROC on the model's own sample or on the common test sample, whichever is lower."""
+    own, common = (metric(model, scheme, name) for name in ("auroc", "auroc_common"))
+    return common if common_decides(own.mean, common.mean) else own
+
+
+def units(model: ModelContent) -> pd.Series:
+    return model.predictors.set_index("name")["unit"].fillna("")
 
 
 def count_landslides(samples: pd.DataFrame) -> int:
@@ -30,10 +64,10 @@ def count_landslides(samples: pd.DataFrame) -> int:
     return int(samples.loc[samples["is_landslide"], "landslide_no"].nunique())
 
 
-def first_repeat(held_out: pd.DataFrame) -> pd.DataFrame:
-    """The spatial folds that the page draws."""
-    spatial = held_out[held_out["scheme"] == "spatial"]
-    return spatial[spatial["repeat"] == spatial["repeat"].min()]
+def first_repeat(held_out: pd.DataFrame, scheme: str) -> pd.DataFrame:
+    """The folds of a scheme that the page draws."""
+    rows = held_out[held_out["scheme"] == scheme]
+    return rows[rows["repeat"] == rows["repeat"].min()]
 
 
 def lowest_classes(classes: pd.DataFrame, column: str) -> float:

@@ -7,7 +7,13 @@ from typing import Literal
 import numpy as np
 
 from lsmdb.report.content import ModelContent
-from lsmdb.report.results import count_landslides, metric
+from lsmdb.report.results import (
+    common_decides,
+    count_landslides,
+    headline_scheme,
+    lower_auroc,
+    metric,
+)
 
 # These limits are conventions, not tests of significance. The page states them.
 USEFUL, FAIR, GOOD, SUSPECT = 0.6, 0.7, 0.8, 0.95  # AUROC
@@ -17,11 +23,19 @@ WIDE_GAP = 0.05
 FLATTERY = 0.02
 FEW_LANDSLIDES = 50
 
+ONE_STORM = (
+    "All its landslides fall in one period, so it was not tested on another storm. "
+    "It may do much worse in the next one."
+)
+
 
 @dataclass(frozen=True)
 class Evidence:
-    """Mean AUROCs, from spatial folds but for `random`. NaN where none could be measured."""
+    """Mean AUROCs, from the folds of `scheme` but for `random` and `forward`. NaN if unmeasured."""
 
+    scheme: str
+    has_rain: bool
+    is_hindcast: bool
     # On the model's own sample.
     own: float
     random: float
@@ -30,6 +44,7 @@ class Evidence:
     # On whichever of the two gives the lower AUROC.
     slope_only: float
     without_flat: float
+    forward: float
     weakest: float  # each repeat's lowest fold, averaged
     strongest: float
     folds: int
@@ -41,21 +56,25 @@ class Evidence:
 
     @classmethod
     def of(cls, model: ModelContent) -> "Evidence":
-        own, common = (metric(model, "spatial", name) for name in ("auroc", "auroc_common"))
-        name = "auroc_common" if _common_decides(own.mean, common.mean) else "auroc"
-        spatial = metric(model, "spatial", name)
-        by_repeat = spatial.folds.groupby("repeat")
+        scheme = headline_scheme(model)
+        own, common = (metric(model, scheme, name) for name in ("auroc", "auroc_common"))
+        lower = lower_auroc(model, scheme)
+        by_repeat = lower.folds.groupby("repeat")
         presences = int(model.samples["is_landslide"].sum())
         return cls(
+            scheme=scheme,
+            has_rain=model.rain is not None,
+            is_hindcast=model.rain is not None and model.rain.is_hindcast,
             own=own.mean,
             common=common.mean,
             random=metric(model, "random", "auroc").mean,
-            slope_only=metric(model, "spatial", f"{name}_slope_only").mean,
-            without_flat=metric(model, "spatial", f"{name}_without_flat").mean,
+            slope_only=metric(model, scheme, f"{lower.name}_slope_only").mean,
+            without_flat=metric(model, scheme, f"{lower.name}_without_flat").mean,
+            forward=lower_auroc(model, "forward").mean,
             weakest=by_repeat.min().mean(),
             strongest=by_repeat.max().mean(),
-            folds=int(spatial.folds.notna().sum()),
-            folds_skipped=int(spatial.folds.isna().sum()),
+            folds=int(lower.folds.notna().sum()),
+            folds_skipped=int(lower.folds.isna().sum()),
             landslides=count_landslides(model.samples),
             presences=presences,
             absences=len(model.samples) - presences,
@@ -64,7 +83,24 @@ class Evidence:
     @property
     def auroc(self) -> float:
         """The headline figure: the lower of the two samples' AUROCs."""
-        return self.common if _common_decides(self.own, self.common) else self.own
+        return self.common if common_decides(self.own, self.common) else self.own
+
+    @property
+    def holds_out_time(self) -> bool:
+        return self.scheme == "space_time"
+
+    @property
+    def knows_one_storm(self) -> bool:
+        return self.has_rain and not self.holds_out_time
+
+    @property
+    def unseen(self) -> str:
+        """What the headline's tests hold out."""
+        return "ground and storms" if self.holds_out_time else "ground"
+
+    @property
+    def one_test(self) -> str:
+        return "test" if self.holds_out_time else "test area"
 
     @property
     def has_own_sample(self) -> bool:
@@ -102,25 +138,26 @@ def headline(model: ModelContent) -> str:
 def judge(evidence: Evidence) -> Verdict:
     """The worst finding sets the headline. Any serious doubt rules out "fair" and "good"."""
     if reason := _disqualification(evidence):
-        return Verdict("none", f"Do not rely on this map: {reason}.", _lesser_doubts(evidence))
+        doubts = [ONE_STORM] * evidence.knows_one_storm + _lesser_doubts(evidence)
+        return Verdict("none", f"Do not rely on this map: {reason}.", doubts)
     serious = _serious_doubts(evidence)
     doubts = [detail for _, detail in serious] + _lesser_doubts(evidence)
     if serious:
         return Verdict("weak", f"Use this map with great caution: {serious[0][0]}.", doubts)
+    # With rain, the tests judge places and days together, and so not the one map that is shown.
+    given = "In hindsight" if evidence.is_hindcast else "Given the rain"
+    subject = f"{given}, this model" if evidence.has_rain else "This map"
+    use = "where and when" if evidence.has_rain else "which"
     if min(evidence.auroc, evidence.without_flat) >= GOOD and evidence.weakest >= FAIR:
-        sentence = "This map is a good guide to which slopes need a closer look."
+        sentence = f"{subject} is a good guide to {use} slopes need a closer look."
         return Verdict("good", sentence, doubts)
-    sentence = "This map is a fair guide to which slopes need a closer look, but often errs."
+    sentence = f"{subject} is a fair guide to {use} slopes need a closer look, but often errs."
     return Verdict("fair", sentence, doubts)
-
-
-def _common_decides(own: float, common: float) -> bool:
-    return common < own or math.isnan(own)
 
 
 def _disqualification(e: Evidence) -> str | None:
     if math.isnan(e.auroc):
-        return "it could not be tested on ground that the model had not seen"
+        return f"it could not be tested on {e.unseen} that the model had not seen"
     if e.auroc <= min(e.luck, USEFUL):
         return "it does no better than chance"
     if e.auroc <= e.luck:
@@ -154,13 +191,14 @@ def _serious_doubts(e: Evidence) -> list[tuple[str, str]]:
         ),
         (
             e.folds_skipped >= e.folds,
-            "much of the area could not be tested",
-            "At least half of the test areas gave no result.",
+            f"much of the {'record' if e.holds_out_time else 'area'} could not be tested",
+            f"At least half of the {e.one_test}s gave no result.",
         ),
         (
             e.weakest < USEFUL,
-            "in part of the area it does little or no better than chance",
-            f"In the weakest test area the AUROC is only {e.weakest:.2f}.",
+            f"in {'some areas or storms' if e.holds_out_time else 'part of the area'} it does "
+            "little or no better than chance",
+            f"In the weakest {e.one_test} the AUROC is only {e.weakest:.2f}.",
         ),
         (
             e.auroc < FAIR or e.without_flat < FAIR,
@@ -168,6 +206,7 @@ def _serious_doubts(e: Evidence) -> list[tuple[str, str]]:
             f"An AUROC under {FAIR}, overall or on sloping ground, means that many landslides "
             "start where the map is low.",
         ),
+        (e.knows_one_storm, "it was not tested on another storm", ONE_STORM),
         (
             math.isnan(e.without_flat) or math.isnan(e.slope_only),
             "it could not be checked against the baselines",
@@ -196,13 +235,19 @@ def _lesser_doubts(e: Evidence) -> list[str]:
         ),
         (
             e.random - e.own > WIDE_GAP,
-            f"Tested on randomly chosen points it reaches {e.random:.2f}. That figure flatters: "
-            "part of what the model learned does not carry over to new ground.",
+            f"Tested on randomly chosen points{' of its own sample' if e.has_own_sample else ''} "
+            f"it reaches {e.random:.2f}. That figure flatters: part of what the model learned "
+            f"does not carry over to new {e.unseen}.",
+        ),
+        (
+            e.auroc - e.forward > WIDE_GAP,
+            f"Learning only from the past, it reaches just {e.forward:.2f} on what came later. "
+            "That is the test most like its use on future storms.",
         ),
         (
             e.folds_skipped > 0,
-            f"{e.folds_skipped} of {e.folds + e.folds_skipped} spatial tests gave no result, as "
-            "the area held only landslides, or none.",
+            f"{e.folds_skipped} of {e.folds + e.folds_skipped} tests on unseen {e.unseen} gave no "
+            "result, as they held only landslides, or none.",
         ),
         (
             e.auroc > SUSPECT,

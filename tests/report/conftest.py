@@ -8,10 +8,20 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from lsmdb.grid import Grid
-from lsmdb.report.content import ModelContent, ReportContent
+from lsmdb.report.content import (
+    ModelContent,
+    RainContent,
+    ReportContent,
+    ScenarioContent,
+    ThresholdContent,
+)
+
+STATIC = {"spatial": 1.1, "random": 1.3}
+DATED = {"spatial": 1.6, "random": 2.2, "temporal": 1.9, "space_time": 1.2, "forward": 1.4}
+ALARMS = {"spatial": 0.05, "random": 0.02, "temporal": 0.04, "space_time": 0.12, "forward": 0.09}
 
 
-def held_out_scores(samples, rng):
+def held_out_scores(samples, rng, signals):
     """Two repeats of five folds; the spatial ones are strips from west to east."""
     n = len(samples)
     strips = samples["x"].rank(method="first").sub(1).mul(5).floordiv(n).astype(int)
@@ -23,26 +33,31 @@ def held_out_scores(samples, rng):
             score=expit(signal * samples["is_landslide"] + rng.normal(size=n)),
             slope_only_score=expit(0.6 * samples["is_landslide"] + rng.normal(size=n)),
         )
-        for scheme, signal in [("spatial", 1.1), ("random", 1.3)]
+        for scheme, signal in signals.items()
         for repeat in range(2)
     )
 
 
 def fold_aurocs(held_out):
     columns = {
-        "auroc": "score",
-        "auroc_without_flat": "score",
-        "auroc_slope_only": "slope_only_score",
-        "auroc_common": "score",
-        "auroc_common_without_flat": "score",
-        "auroc_common_slope_only": "slope_only_score",
+        "score": ["auroc", "auroc_without_flat", "auroc_common", "auroc_common_without_flat"],
+        "slope_only_score": ["auroc_slope_only", "auroc_common_slope_only"],
     }
     rows = [
-        (*key, metric, roc_auc_score(fold["is_landslide"], fold[column]))
+        (*key, metric, value)
         for key, fold in held_out.groupby(["scheme", "repeat", "fold"])
-        for metric, column in columns.items()
+        for column, metrics in columns.items()
+        for value in [roc_auc_score(fold["is_landslide"], fold[column])]
+        for metric in metrics
     ]
     return pd.DataFrame(rows, columns=["scheme", "repeat", "fold", "metric", "value"])
+
+
+def summary(fold_metrics):
+    performance = fold_metrics.groupby(["scheme", "metric"], as_index=False)["value"].agg(
+        mean="mean", median="median", iqr=lambda v: np.ptp(v.quantile([0.25, 0.75])), folds="count"
+    )
+    return performance.assign(folds_skipped=0)
 
 
 def effect_table():
@@ -87,7 +102,7 @@ def distribution_table():
     return pd.DataFrame(numbers + classes)
 
 
-def build_content(height=60, width=100, samples=400):
+def build_content(height=60, width=100, samples=400, signals=STATIC):
     """Level ground whose score rises from west to east.
 
     The northern tenth has no score, the southern half was searched, and the western tenth of that
@@ -111,12 +126,9 @@ def build_content(height=60, width=100, samples=400):
             "y": rng.uniform(south, (south + north) / 2, samples),
         }
     )
-    held_out = held_out_scores(points, rng)
+    held_out = held_out_scores(points, rng, signals)
     points["landslide_no"] = points["sample_id"].where(points["is_landslide"])
     fold_metrics = fold_aurocs(held_out)
-    performance = fold_metrics.groupby(["scheme", "metric"], as_index=False)["value"].agg(
-        mean="mean", median="median", iqr=lambda v: np.ptp(v.quantile([0.25, 0.75])), folds="count"
-    )
     fitted, unseen = np.array([2, 8, 30, 60, 100]), np.array([10, 20, 30, 60, 80])
     unseen_km2 = np.array([0.81, 0.54, 0.54, 0.54, 0.27])
     model = ModelContent(
@@ -138,7 +150,7 @@ def build_content(height=60, width=100, samples=400):
         samples=points,
         held_out=held_out.drop(columns=["is_landslide", "x", "y"]),
         fold_metrics=fold_metrics,
-        performance=performance.assign(folds_skipped=0),
+        performance=summary(fold_metrics),
         effects=effect_table(),
         classes=pd.DataFrame(
             {
@@ -159,6 +171,8 @@ def build_content(height=60, width=100, samples=400):
             {"inventory": ["mapped"], "reason": ["outside the DEM"], "landslides": [17]}
         ),
         notes=["The predictor soil is constant."],
+        rain=None,
+        scenarios=[],
     )
     return ReportContent(
         study="valley",
@@ -181,8 +195,100 @@ def build_content(height=60, width=100, samples=400):
         ),
         notes=["2 outlines were repaired."],
         masks={"south": searched, "tuff": lacks_evidence},
+        thresholds=[],
         models=[model],
     )
+
+
+def add_rain(model):
+    """Five-day rain with a threshold at 50 mm, and hourly rain without one."""
+    mm = np.linspace(0, 200, 41)
+    curve = pd.DataFrame(
+        {"predictor": "rain_5d", "value": mm, "effect": 2 * expit((mm - 50) / 10) - 1.3}
+    )
+    curve = curve.assign(lower=curve["effect"] - 0.2, upper=curve["effect"] + 0.2)
+    predictors = pd.DataFrame(
+        {
+            "predictor": ["rain_5d", "rain_max_1h"],
+            "mapped_at": [85.0, 12.5],
+            "highest": [200.0, 61.0],
+            "never_decreases": True,
+            "threshold": [50, np.nan],
+            "threshold_lower": [42, np.nan],
+            "threshold_upper": [63, np.nan],
+        }
+    )
+    names = pd.DataFrame({"name": predictors["predictor"], "unit": "mm", "kind": "continuous"})
+    spread = model.distributions.query("predictor == 'slope' and group != 'area'")
+    alarms = model.fold_metrics.query("metric == 'auroc'")
+    alarms = alarms.assign(metric="false_alarm_rate", value=alarms["scheme"].map(ALARMS))
+    fold_metrics = pd.concat([model.fold_metrics, alarms], ignore_index=True)
+    return replace(
+        model,
+        name="rain",
+        rain=RainContent("gauges", is_hindcast=False, predictors=predictors),
+        predictors=pd.concat([model.predictors, names], ignore_index=True),
+        effects=pd.concat([model.effects, curve], ignore_index=True),
+        distributions=pd.concat(
+            [model.distributions, spread.assign(predictor="rain_5d")], ignore_index=True
+        ),
+        fold_metrics=fold_metrics,
+        performance=summary(fold_metrics),
+    )
+
+
+def build_scenario(model):
+    """The west of the map rises by 0.3, and the eastern tenth falls by 0.15."""
+    difference = 0 * model.scores
+    difference[:, :40] += 0.3
+    difference[:, 90:] -= 0.15
+    return ScenarioContent(
+        name="cleared",
+        description="All forest is felled.",
+        scores=model.scores + difference,
+        difference=difference,
+        notes=["Rain is clamped on 3% of the area."],
+    )
+
+
+def build_threshold():
+    rng = np.random.default_rng(0)
+    hours = np.rint(10 ** rng.uniform(0, 2.7, 436))
+    events = pd.DataFrame(
+        {
+            "label": ["shallow"] * 300 + ["rock fall"] * 100 + [None] * 36,
+            "duration_h": hours,
+            "total_mm": 14 * hours**0.51 * 10 ** rng.normal(0, 0.27, 436),
+        }
+    )
+    fits = pd.DataFrame(
+        [("all", 436, 91, 5.1, 0.51), ("shallow", 300, 70, 7, 0.5), ("rock fall", 100, 6, 3, 0.55)],
+        columns=["label", "landslides", "storms", "alpha", "gamma"],
+    )
+    curves = fits.merge(pd.DataFrame({"duration_h": [1.0, 10, 100, 500]}), how="cross")
+    total = curves["alpha"] * curves["duration_h"] ** curves["gamma"]
+    mm_24h = fits["alpha"] * 24 ** fits["gamma"]
+    return ThresholdContent(
+        name="coast",
+        probability=0.05,
+        fits=fits.assign(mm_24h=mm_24h, lower=0.8 * mm_24h, upper=1.2 * mm_24h),
+        curves=curves[["label", "duration_h"]].assign(
+            total_mm=total, lower=0.8 * total, upper=1.2 * total
+        ),
+        events=events,
+        left_out=pd.DataFrame(
+            {"reason": ["no rain before it", "no gauge near"], "landslides": [4, 11]}
+        ),
+        notes=["54 landslides use a farther gauge."],
+    )
+
+
+def build_rainy_content():
+    """A model with rain, several periods and a scenario, and a set of thresholds."""
+    content = build_content(signals=DATED)
+    model = add_rain(content.models[0])
+    model = replace(model, scenarios=[build_scenario(model)])
+    return replace(content, models=[model], thresholds=[build_threshold()])
 
 
 def shift_common(model, by):
@@ -213,3 +319,13 @@ def make_content():
 @pytest.fixture(scope="session")
 def content():
     return build_content()
+
+
+@pytest.fixture(scope="session")
+def rainy():
+    return build_rainy_content()
+
+
+@pytest.fixture(scope="session")
+def one_storm(content):
+    return replace(content, models=[add_rain(content.models[0])])

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageColor
 
-from lsmdb.report import charts, distributions, maps, sampling
-from lsmdb.report.svg import Axis
+from lsmdb.report import charts, distributions, maps, sampling, scenarios, thresholds
+from lsmdb.report.svg import Axis, LogAxis
 
 
 def points(path):
@@ -90,7 +90,7 @@ def test_landslides_and_the_scale_bar_are_true_to_the_grid(canvas, content):
 @pytest.mark.parametrize(
     ("curve", "scheme", "metric"),
     [
-        ("spatial", "spatial", "auroc"),
+        ("unseen", "spatial", "auroc"),
         ("random", "random", "auroc"),
         ("slope_only", "spatial", "auroc_slope_only"),
     ],
@@ -162,3 +162,71 @@ def test_rare_classes_share_a_row_but_not_one_full_of_landslides(content):
     assert (shares.index[0], shares.index[-1]) == ("49", "45 others")
     assert shares["area"].sum() == pytest.approx(1)
     assert shares["absences"].isna().all()
+
+
+def test_a_dated_models_roc_curve_holds_out_place_and_time(rainy):
+    model = rainy.models[0]
+    only = model.held_out.query("scheme == 'space_time'").assign(scheme="spatial")
+    undated = replace(model, held_out=only, performance=model.performance.iloc[:0])
+    drawn, expected = charts.roc(model), charts.roc(undated)
+    assert len(drawn.folds) == 5
+    assert replace(drawn, random="") == expected
+
+
+def test_the_rain_threshold_is_marked_on_its_curve_alone(rainy):
+    slope, rain = charts.effects(rainy.models[0]).curves
+    assert slope.threshold == slope.threshold_band == ""
+    assert points(rain.threshold)[0] == pytest.approx(rain.x([50, 50]), abs=0.1)
+    assert points(rain.threshold_band)[0] == pytest.approx(rain.x([42, 63, 63, 42]), abs=0.1)
+
+
+def test_a_scenario_is_drawn_in_the_legends_colours(canvas, rainy):
+    model = rainy.models[0]
+    change = scenarios.change(canvas, model, model.scenarios[0])
+    difference = pixels(change.difference)
+    assert [tuple(difference[at]) for at in [(150, 100), (150, 950), (30, 100)]] == [
+        ImageColor.getrgb(colour)
+        for colour in (scenarios.RISES[2], scenarios.FALLS[1], maps.UNSCORED)
+    ]
+    assert np.ptp(difference[150, 600]) == 0  # unchanged, so grey relief
+    moderate = ImageColor.getrgb(maps.CLASS_COLOURS[2])  # 0.15 + 0.3
+    assert hue(pixels(change.picture)[150, 150]) == pytest.approx(hue(moderate), abs=0.005)
+
+
+def test_classes_move_from_the_scenarios_own_baseline(canvas, rainy):
+    model = rainy.models[0]
+    scenario = replace(model.scenarios[0], scores=model.scores, difference=0 * model.scores + 0.1)
+    change = scenarios.change(canvas, model, scenario)
+    assert (change.rises, change.stays, change.falls) == pytest.approx((0.4, 0.6, 0))
+
+
+def test_a_baseline_at_the_very_start_of_a_class_is_in_that_class(canvas, rainy):
+    model = rainy.models[0]
+    scores = 0.6 + 0.19 * model.scores
+    baseline = np.float32(0.6)
+    scenario = replace(model.scenarios[0], scores=scores, difference=scores - baseline + 1e-7)
+    assert scenarios.change(canvas, model, scenario).stays == 1
+
+
+def test_a_logarithmic_axis_spaces_powers_evenly():
+    axis = LogAxis(0, 2, 0, 100)
+    assert axis([1, 10, 100]).tolist() == [0, 50, 100]
+    assert [label for _, label in axis.ticks] == ["1", "2", "5", "10", "20", "50", "100"]
+    assert len(LogAxis.around([24, 24], 0, 100).ticks) >= 2
+
+
+def test_thresholds_and_events_lie_where_the_axes_say(rainy):
+    threshold = rainy.thresholds[0]
+    plot = thresholds.plot(threshold)
+    hours = np.array([1, 10, 100, 500])
+    x, y = points(plot.series["all"].line)
+    assert x == pytest.approx(plot.x(hours), abs=0.1)
+    assert y == pytest.approx(plot.y(5.1 * hours**0.51), abs=0.1)
+    assert points(plot.series["all"].band)[1][[0, -1]] == pytest.approx(
+        plot.y([0.8 * 5.1, 1.2 * 5.1]), abs=0.1
+    )
+    first = threshold.events.iloc[0]
+    at = f"M{plot.x(first['duration_h']):.0f},{plot.y(first['total_mm']):.0f}h0"
+    assert plot.series["shallow"].dots.startswith(at)
+    assert [series.dots.count("M") for series in plot.series.values()] == [0, 300, 100]
+    assert plot.other_dots.count("M") == 36

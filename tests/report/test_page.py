@@ -199,7 +199,7 @@ def test_a_flattering_sample_is_named_and_does_not_lead(content, with_common):
     opening = page.text[: page.text.index("side by side")]
     assert f"{100 * (own - 0.25):.0f} times in 100" in opening
     assert "own sample flatters it" in opening
-    assert "Without flat ground" not in opening
+    assert f"Without flat ground it gets {100 * (own - 0.25):.0f}" in opening
     assert f"Common test: this model Unseen areas {own - 0.25:.3f}" in page.text
     assert f"Own sample: this model Unseen areas {own:.3f}" in page.text
     assert re.search(rf"top crowns {own - 0.25:.3f} \S+ {own:.3f}", page.text)
@@ -233,3 +233,153 @@ def test_twenty_masks_and_ten_models_give_a_small_page(make_content):
     page = Page(replace(content, masks=masks, models=models))
     assert page.text.count("km². Used by gam") == 20
     assert len(page.html) < 3_000_000
+
+
+def test_the_opening_of_a_rain_model_gives_its_rain_and_every_test(rainy):
+    page = Page(rainy)
+    opening = page.text[: page.text.index("Scenarios A scenario")]
+    got = rainy.models[0].performance.query("metric == 'auroc'").set_index("scheme")["mean"] * 100
+    for words in [
+        "assumes the same rain everywhere: rain_5d at 85.0 mm, rain_max_1h at 12.5 mm.",
+        "lsmdb predict maps any date",
+        "On ground and storms it had not seen",
+        f"{got['space_time']:.0f} times in 100",
+        f"only the area unseen it gets {got['spatial']:.0f}",
+        f"only the time unseen {got['temporal']:.0f}",
+        f"what came later, it gets {got['forward']:.0f}",
+        f"usually flatter, it gets {got['random']:.0f}",
+        "an alarm on 12% of all days at an average place, or about 44 days a year",
+        "scores no higher, though the danger may grow. It has seen rain_5d up to 200 mm",
+        "The figures judge the model, not this one map",
+    ]:
+        assert words in opening
+    assert "rain_5d 50.0 mm 42.0 to 63.0 mm rain_max_1h none found" in page.text
+    assert "Forward in time 9% 9% 10 of 10" in page.text
+    for words in ["hindcast", "not tested on another storm", "can lower the score"]:
+        assert words not in page.text
+    assert not page.shows_a_missing_value
+
+
+def test_a_model_without_dates_says_nothing_of_rain_or_time(content):
+    words = r"\b(rain|storms?|unseen times|scenarios?|False alarms\.)\s"
+    assert not re.search(words, Page(content).text, re.I)
+
+
+def test_a_hindcast_and_a_free_curve_are_labelled(rainy, content):
+    rain = rainy.models[0].rain
+    free = rain.predictors.assign(never_decreases=[False, True])
+    model = replace(rainy.models[0], rain=replace(rain, is_hindcast=True, predictors=free))
+    text = Page(replace(rainy, models=[model, *content.models])).text
+    assert text.index("no measure of forecast skill") < text.index("times in 100")
+    assert "In hindsight, this model is" in text
+    assert "More rain can lower the score. The effect of rain_5d is free" in text
+    means = model.performance.set_index(["scheme", "metric"])["mean"]["space_time"]
+    figures = f"{means['auroc_common']:.3f} {means['auroc_common_slope_only']:.3f}"
+    assert f"rain (hindcast) Areas and times {figures}" in text
+    assert "gam Areas 0." in text
+    assert "compare only models that held out the same" in text
+
+
+def test_one_storm_is_no_test_in_time(one_storm):
+    page = Page(one_storm)
+    assert "great caution: it was not tested on another storm" in page.text
+    assert "an alarm on 5% of all days" in page.text
+    assert "Unseen times" not in page.text
+    assert not page.shows_a_missing_value
+
+
+def test_a_rain_model_with_nothing_measured_says_so(rainy):
+    model = rainy.models[0]
+    blank = np.full_like(model.scores, np.nan)
+    page = Page(
+        with_model(
+            rainy,
+            fold_metrics=model.fold_metrics.assign(value=np.nan),
+            performance=model.performance.assign(mean=np.nan),
+            scenarios=[replace(model.scenarios[0], scores=blank, difference=blank)],
+        )
+    )
+    assert "False alarms. They could not be counted" in page.text
+    assert "No ground has a score in both" in page.text
+    assert not page.shows_a_missing_value
+
+
+def test_false_alarms_from_few_of_the_tests_say_so(rainy):
+    table = rainy.models[0].fold_metrics
+    is_small = (table["metric"] == "false_alarm_rate") & (table["fold"] > 0)
+    table = table.assign(value=table["value"].mask(is_small))
+    assert "counted in only 2 of the 10 tests" in Page(with_model(rainy, fold_metrics=table)).text
+
+
+def test_a_scenario_gives_the_ground_that_changes_class(rainy):
+    text = Page(rainy).text
+    assert "Scenario cleared All forest is felled." in text
+    assert "40% of the scored area rises by a class or more, 5% falls, and 55% keeps" in text
+    assert "Rain is clamped on 3% of the area." in text
+
+
+def test_thresholds_alone_show_no_map_and_account_for_every_landslide(rainy):
+    page = Page(replace(rainy, models=[], masks={}, grid=None, elevation=None))
+    for words in [
+        "Rainfall thresholds for landslides: valley",
+        "5% of landslides are expected below it",
+        "All landslides E = 5.10 × D0.510 25.8 mm (20.6 to 30.9) 436 91",
+        "rock fall: this threshold rests on only 6 storms",
+        "Used 436 Left out: no rain before it 4 Left out: no gauge near 11 Total 451",
+        "54 landslides use a farther gauge.",
+        "survey 7 5",
+        "ab" * 32,
+    ]:
+        assert words in page.text
+    assert "image" not in page.tags
+    assert not re.search("Grid:|Seed|susceptibility|beyond the evidence", page.text)
+    assert not page.shows_a_missing_value
+
+
+def with_threshold(content, **changes):
+    return replace(content, models=[], thresholds=[replace(content.thresholds[0], **changes)])
+
+
+def test_a_figure_for_24_hours_from_longer_events_is_flagged(rainy):
+    events = rainy.thresholds[0].events
+    events = events.assign(duration_h=events["duration_h"].mask(events["label"] == "shallow", 48))
+    text = Page(with_threshold(rainy, events=events)).text
+    assert "shallow: the events lasted 48.0 to 48.0 hours" in text
+    assert text.count("beyond the evidence") == 1
+
+
+def test_thresholds_without_a_fit_say_so(rainy):
+    threshold = rainy.thresholds[0]
+    names = ["fits", "curves", "events"]
+    empty = {name: pd.DataFrame(columns=getattr(threshold, name).columns) for name in names}
+    unfitted = threshold.fits.assign(alpha=np.nan, gamma=np.nan, mm_24h=np.nan)
+    for changes, total in [(empty, 15), ({"fits": unfitted, "curves": empty["curves"]}, 451)]:
+        page = Page(with_threshold(rainy, **changes))
+        assert "No threshold could be fitted" in page.text
+        assert f"Total {total}" in page.text
+        assert not page.shows_a_missing_value
+
+
+def test_users_text_about_rain_stays_text(rainy):
+    def named(name):
+        model, threshold = rainy.models[0], rainy.thresholds[0]
+        predictors = model.rain.predictors.replace({"rain_5d": name}).assign(never_decreases=False)
+        model = replace(
+            model,
+            predictors=model.predictors.replace({"rain_5d": name, "mm": name}),
+            rain=replace(model.rain, rainfall=name, predictors=predictors),
+            scenarios=[replace(model.scenarios[0], name=name, description=name, notes=[name])],
+        )
+        threshold = replace(
+            threshold,
+            name=name,
+            fits=threshold.fits.replace({"rock fall": name}),
+            left_out=threshold.left_out.assign(reason=name),
+            notes=[name],
+        )
+        return Page(replace(rainy, models=[model], thresholds=[threshold]))
+
+    name = "\"'><b>{{ 1 }} %s &amp; 花崗岩"
+    page, plain = named(name), named("PLAIN")
+    assert page.tags == plain.tags
+    assert page.text == plain.text.replace("PLAIN", name)

@@ -9,6 +9,10 @@ from scipy.stats import mannwhitneyu, norm
 from lsmdb.report.verdict import Evidence, headline, judge
 
 SOUND = Evidence(
+    scheme="spatial",
+    has_rain=False,
+    is_hindcast=False,
+    forward=nan,
     own=0.85,
     common=0.85,
     random=0.86,
@@ -52,6 +56,9 @@ def sound_but(auroc=SOUND.auroc, **change):
         ({"own": 0.52}, "none", "no better than chance"),
         ({"common": nan}, "weak", "could not be checked on the common test"),
         ({"landslides": 4, "presences": 900}, "none", "cannot be told from chance"),
+        ({"has_rain": True}, "weak", "not tested on another storm"),
+        ({"has_rain": True, "scheme": "space_time"}, "good", "Given the rain, this model"),
+        ({"scheme": "space_time", "weakest": 0.52}, "weak", "in some areas or storms"),
         ({"auroc": nan}, "none", "could not be tested"),
     ],
 )
@@ -67,6 +74,7 @@ def test_the_worst_finding_sets_the_headline(change, level, words):
         ({"random": 0.93}, "flatters"),
         ({"common": 0.83}, "own sample flatters it: the AUROC is 0.85 there, but 0.83"),
         ({"slope_only": 0.82}, "adds only a little"),
+        ({"forward": 0.7}, "just 0.70 on what came later"),
         ({"folds_skipped": 2}, "2 of 12"),
         ({"auroc": 0.98}, "shows the landslides themselves"),
     ],
@@ -119,3 +127,27 @@ def test_the_headline_of_a_model_rests_on_the_common_test(content, with_common):
     model = content.models[0]
     assert "fair guide" in headline(model)
     assert headline(with_common(model, -0.25)).startswith("Do not rely on this map")
+
+
+@pytest.mark.parametrize(("shift", "sample"), [(-0.1, "auroc_common"), (0.1, "auroc")])
+def test_place_and_time_together_decide_with_their_own_baseline(rainy, with_common, shift, sample):
+    model = with_common(rainy.models[0], shift)
+    means = model.performance.set_index(["scheme", "metric"])["mean"]
+    evidence = Evidence.of(model)
+    assert evidence.auroc == means["space_time", sample] < means["spatial", sample]
+    assert evidence.slope_only == means["space_time", f"{sample}_slope_only"]
+    assert evidence.without_flat == means["space_time", f"{sample}_without_flat"]
+    assert evidence.forward == means["forward", sample]
+
+
+def test_no_easier_test_stands_in_for_one_without_a_result(rainy):
+    model = rainy.models[0]
+    table = model.performance
+    table = table.assign(mean=table["mean"].mask(table["scheme"] == "space_time"))
+    assert "could not be tested on ground and storms" in headline(replace(model, performance=table))
+
+
+@pytest.mark.parametrize("auroc", [0.85, 0.65, 0.5])
+def test_a_single_storm_is_named_whatever_the_verdict(auroc):
+    doubts = judge(sound_but(auroc, has_rain=True)).doubts
+    assert sum("not tested on another storm" in doubt for doubt in doubts) == 1
