@@ -1,7 +1,9 @@
 """The cells of rain tables. Files with one header share a sheet, so each text is parsed once."""
 
 from bisect import bisect_right
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -12,12 +14,12 @@ import pandas as pd
 from lsmdb.errors import InputError, suggest
 from lsmdb.load import limits, tables
 from lsmdb.load.formats import WORKBOOKS
-from lsmdb.load.rain.splitting import split_lines
+from lsmdb.load.rain.splitting import Lexicon
 from lsmdb.load.tables import IsHeader, Row
 from lsmdb.study.rain_source import RainSource
 
-MANY_LINES = 200_000  # fewer are not worth compiling a loop for
-_THREADS = 4
+MANY_BYTES = 4_000_000  # fewer are not worth compiling a loop for
+_AHEAD = 2
 
 
 @dataclass(frozen=True)
@@ -55,22 +57,63 @@ class _File:
     header: Row
     top: int
     separator: str  # empty for a workbook
-    data: bytes
-    lines: int  # below the header, if `data` is plain
-    rows: list[Row] | None
+    data: bytes  # UTF-8
+    rows: list[Row] | None  # of a workbook
+
+
+class _Pile:
+    """Files with one header and separator, on their way to a sheet."""
+
+    def __init__(self) -> None:
+        self.lexicon = Lexicon()
+        self.paths: list[Path] = []
+        self.tops: list[int] = []
+        self.cells: list[np.ndarray] = []
+
+    def add(self, file: _File, cells: np.ndarray) -> None:
+        self.paths.append(file.path)
+        self.tops.append(file.top)
+        self.cells.append(cells)
+
+    def sheet(self, header: Row, is_plain: bool) -> Sheet:
+        """The cells are numbers in the lexicon if the files were plain, and otherwise texts."""
+        starts = [0, *accumulate(part.shape[1] for part in self.cells)]
+        cells = np.concatenate(self.cells, axis=1)
+        if is_plain:
+            texts = np.array(self.lexicon.texts(), object)
+        else:
+            positions, texts = pd.factorize(cells.ravel())
+            cells = positions.reshape(cells.shape)
+        return Sheet(header, cells, texts, self.paths, starts, self.tops)
 
 
 def read_sheets(paths: list[Path], source: RainSource, is_header: IsHeader) -> list[Sheet]:
-    groups: dict[tuple[Row, str], list[_File]] = {}
+    on_disk = sum(p.stat().st_size * (5 if p.suffix.lower() == ".gz" else 1) for p in paths)
+    piles: dict[tuple[Row, str, bool], _Pile] = defaultdict(_Pile)
     size = 0
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for file in pool.map(lambda path: _open(path, source, is_header), paths):
-            size += len(file.data)
-            subject = f"The rain in {paths[0]} and the files after it"
-            fix = "Import them a few at a time."
-            limits.refuse_beyond(limits.RAIN_TEXT_BYTES, size, "bytes or more", subject, fix)
-            groups.setdefault((file.header, file.separator), []).append(file)
-    return [_plain_sheet(files) or _sheet(files, is_header) for files in groups.values()]
+    for file in _opened(paths, source, is_header):
+        size += len(file.data)
+        subject, fix = f"The rain up to {file.path}", "Import the files a few at a time."
+        limits.refuse_beyond(limits.RAIN_TEXT_BYTES, size, "bytes or more", subject, fix)
+        plain, other = (file.header, file.separator, True), (file.header, file.separator, False)
+        may_be_plain = on_disk >= MANY_BYTES and not file.rows and other not in piles
+        if may_be_plain and (cells := _plain_cells(file, piles[plain].lexicon)) is not None:
+            piles[plain].add(file, cells)
+        else:
+            piles[other].add(file, _cells(file, is_header))
+    return [pile.sheet(key[0], key[2]) for key, pile in piles.items() if pile.paths]
+
+
+def _opened(paths: list[Path], source: RainSource, is_header: IsHeader) -> Iterator[_File]:
+    """The files in order. The next few are unpacked while the caller works on one."""
+    with ThreadPoolExecutor(_AHEAD) as pool:
+        waiting: deque[Future[_File]] = deque()
+        for path in paths:
+            waiting.append(pool.submit(_open, path, source, is_header))
+            if len(waiting) > _AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def _open(path: Path, source: RainSource, is_header: IsHeader) -> _File:
@@ -92,52 +135,30 @@ def _open(path: Path, source: RainSource, is_header: IsHeader) -> _File:
             cause = "that plainly names a column of times and one of rain. Add one, or set `time`"
         raise InputError(f"{path} has no header {cause}. {suggest('', widest)}")
     header = tuple(name or f"column {n}" for n, name in enumerate(head[top], 1))
-    lines = np.count_nonzero(np.frombuffer(data, np.uint8) == 10) - top - 1
-    return _File(path, header, top, separator, data, int(lines), rows)
+    return _File(path, header, top, separator, data, rows)
 
 
-def _plain_sheet(files: list[_File]) -> Sheet | None:
-    counts = [file.lines for file in files]
-    if sum(counts) < MANY_LINES or min(counts) < 0:
-        return None
-    bodies = []
-    for file in files:
-        start = 0
-        for _ in range(file.top + 1):
-            end = file.data.index(b"\n", start) + 1
-            if file.data.count(b'"', start, end) % 2 or b"\r" in file.data[start:end].rstrip():
-                return None  # the titles have more lines than rows, or fewer
-            start = end
-        bodies.append(memoryview(file.data)[start:])
-    split = split_lines(b"".join(bodies), sum(counts), files[0].separator, len(files[0].header))
-    return _joined(files, counts, *split) if split else None
+def _plain_cells(file: _File, lexicon: Lexicon) -> np.ndarray | None:
+    start = 0
+    for _ in range(file.top + 1):
+        end = file.data.index(b"\n", start) + 1
+        if file.data.count(b'"', start, end) % 2 or b"\r" in file.data[start:end][:-2]:
+            return None  # the titles have more lines than rows, or fewer
+        start = end
+    return lexicon.split(memoryview(file.data)[start:], file.separator, len(file.header))
 
 
-def _sheet(files: list[_File], is_header: IsHeader) -> Sheet:
-    width = len(files[0].header)
-    cells: list[str] = []
-    counts = []
-    for file in files:
-        rows = file.rows or tables.csv_rows(file.path, file.data.decode(), is_header)
-        body = dict(enumerate(rows[file.top + 1 :], file.top + 2))
-        # A line that starts with words and has no figures beyond the header is a footer.
-        records = {n: row for n, row in body.items() if not _is_remark(row, width)}
-        tables.require_width(file.path, records, width)
-        for row in body.values():
-            cells += row[:width] + ("",) * (width - len(row))
-        counts.append(len(body))
-    positions, texts = pd.factorize(np.array(cells, object))
-    return _joined(files, counts, positions.reshape(-1, width).T, list(texts))
-
-
-def _is_remark(row: Row, width: int) -> bool:
-    return len(row) > width and not any(cell[:1].isdigit() for cell in row[:width])
-
-
-def _joined(files: list[_File], counts: list[int], cells: np.ndarray, texts: list[str]) -> Sheet:
-    paths, tops = [file.path for file in files], [file.top for file in files]
-    starts = [0, *accumulate(counts)]
-    return Sheet(files[0].header, cells, np.array(texts, object), paths, starts, tops)
+def _cells(file: _File, is_header: IsHeader) -> np.ndarray:
+    """Texts, by column and line."""
+    width = len(file.header)
+    rows = file.rows or tables.csv_rows(file.path, file.data.decode(), is_header)
+    body = dict(enumerate(rows[file.top + 1 :], file.top + 2))
+    # A footer's sentence may have any number of commas.
+    wide = {n: row for n, row in body.items() if len(row) > width}
+    records = {n: row for n, row in wide.items() if any(c[:1].isdigit() for c in row[:width])}
+    tables.require_width(file.path, records, width)
+    padded = [row[:width] + ("",) * (width - len(row)) for row in body.values()]
+    return np.array(padded, object).reshape(-1, width).T
 
 
 def distinct(columns: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -149,8 +170,8 @@ def distinct(columns: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndar
     for column in columns[1:]:
         keys, found = pd.factorize(keys.astype(np.int64) * count + column)
     size = len(found) if len(columns) > 1 else count
-    first = np.full(size, len(keys))
-    np.minimum.at(first, keys, np.arange(len(keys)))
+    first = np.full(size, len(keys), np.int32)
+    np.minimum.at(first, keys, np.arange(len(keys), dtype=np.int32))
     first = np.sort(first[first < len(keys)])
     numbers = np.zeros(size, np.int32)
     numbers[keys[first]] = np.arange(len(first))

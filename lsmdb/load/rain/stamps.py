@@ -15,6 +15,7 @@ from lsmdb.study.rain_source import DAY_S, RainSource, offset_of
 EPOCH = datetime(1970, 1, 1)
 _ZONE = r" ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 _COMPACT = re.compile(r"(\d{8})[t _]?(\d\d)(\d\d)?(?:00)?(z?)")
+_LATE = re.compile(r"(?<=[ T])24:00")
 _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
 _SHORT_YEAR = re.compile(r"\d\d?[-/. ]+\d\d?[-/. ]+\d\d?")
 
@@ -64,10 +65,14 @@ def to_minute(seconds: np.ndarray) -> np.ndarray:
 def _by_format(texts: list[str], form: str, name: str) -> tuple[np.ndarray, list[str], np.ndarray]:
     zone = re.compile(_ZONE if "%z" in form.lower() else rf"(?<=:\d\d){_ZONE}", re.IGNORECASE)
     plain = re.sub(r" ?(%[zZ]|(?<=%[MS])Z)$", "", form)
-    parts = [zone.split(text) for text in texts]
-    is_late = np.array(["24:00" in part[0] for part in parts], bool)
-    clean = [re.sub(r"(?<=[ T])24:00", "00:00", p[0]) if "24:00" in p[0] else p[0] for p in parts]
-    is_late &= np.array([new != part[0] for new, part in zip(clean, parts, strict=True)], bool)
+    ends = {end: zone.search(end) for end in {text[-12:] for text in texts}}
+    found = [ends[text[-12:]] for text in texts]
+    clean = [
+        t.removesuffix(match[0]) if match else t for t, match in zip(texts, found, strict=True)
+    ]
+    is_late = np.array(["24:00" in text and bool(_LATE.search(text)) for text in clean], bool)
+    for n in np.flatnonzero(is_late):
+        clean[n] = _LATE.sub("00:00", clean[n])
     try:
         if not (re.search("%[yY]", form) and re.search("%[dj]", form)):
             raise ValueError("it needs a year and a day")
@@ -83,7 +88,7 @@ def _by_format(texts: list[str], form: str, name: str) -> tuple[np.ndarray, list
             f"{name}: with `date_format` = '{form}', a reading falls in {ahead[0].year}. "
             "Check the order of year, month and day, or write the years with four digits."
         )
-    zones = [part[1] if len(part) > 1 else "" for part in parts]
+    zones = [match[1] if match else "" for match in found]
     return wall, zones, np.full(len(texts), not re.search("%[HI]", form))
 
 

@@ -128,8 +128,8 @@ def _dated_lines(
 
     lines = np.flatnonzero(undated)
     lines = lines[(sheet.texts[sheet.cells[:, lines]] != "").any(axis=0)]
-    is_figure = np.array([text.lstrip("-.,")[:1].isdigit() for text in sheet.texts], bool)
-    lost = lines[np.any([is_figure[sheet.column(column)[lines]] for column in rain], axis=0)]
+    cells = sheet.texts[np.array([sheet.column(column)[lines] for column in rain])]
+    lost = lines[np.vectorize(_is_figure, [bool])(cells).any(axis=0)]
     lost = lost[np.array([not _WORDS.fullmatch(typed(line)) for line in lost], bool)]
     if (line := _first_beyond_strays(sheet, lost)) is not None:
         raise InputError(
@@ -138,6 +138,10 @@ def _dated_lines(
         )
     remarks.add("Rows without a readable time, left out", lines, shown)
     return np.flatnonzero(~undated)
+
+
+def _is_figure(text: str) -> bool:
+    return text.lstrip("-.,")[:1].isdigit()
 
 
 def _first_beyond_strays(sheet: Sheet, lines: np.ndarray) -> int | None:
