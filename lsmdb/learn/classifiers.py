@@ -35,6 +35,9 @@ from lsmdb.learn.terms import Curve, Factor, Line
 _FORMAT = 1
 # More classes than this mean that an identifier or a measurement was taken for a factor.
 _MAX_CLASSES = 1000
+# A curve that may not overshoot needs closer knots for the same bend. With 10 splines, a threshold
+# in skewed rain comes out far too low.
+_SPLINES, _INCREASING_SPLINES = 10, 30
 
 
 class AdditiveClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -401,7 +404,8 @@ class GAM(AdditiveClassifier):
 
     Parameters
     ----------
-    n_splines : cubic B-splines in each curve, which bounds how much it can bend.
+    n_splines : cubic B-splines in each curve, which bounds how much it can bend. By default 10,
+        and 30 in an increasing curve.
     smoothing : pyGAM's `lam`, for all terms or by predictor. REML chooses those not given.
     reference, min_class_samples, balance, warm_start, increasing : as for `GLM`.
     clamped : changes nothing, since every curve stays level beyond its training range.
@@ -413,7 +417,7 @@ class GAM(AdditiveClassifier):
     def __init__(
         self,
         *,
-        n_splines: int = 10,
+        n_splines: int | None = None,
         smoothing: float | Mapping[str, float] | None = None,
         reference: Mapping[str, Any] | None = None,
         min_class_samples: int = 10,
@@ -437,9 +441,9 @@ class GAM(AdditiveClassifier):
         return dict(self._fit.smoothing)
 
     def _number_block(self, name: str, values: np.ndarray, distinct: np.ndarray) -> Block:
-        return CurveBlock(
-            values, distinct, int(self.n_splines), increasing=name in (self.increasing or ())
-        )
+        increasing = name in (self.increasing or ())
+        n_splines = self.n_splines or (_INCREASING_SPLINES if increasing else _SPLINES)
+        return CurveBlock(values, distinct, int(n_splines), increasing=increasing)
 
     def _fixed_smoothing(self) -> dict[str, float]:
         if isinstance(self.smoothing, Mapping):
@@ -448,7 +452,8 @@ class GAM(AdditiveClassifier):
 
     def _check_settings(self, factors: list[str]) -> None:
         super()._check_settings(factors)
-        _require_integer("n_splines", self.n_splines, least=4)
+        if self.n_splines is not None:
+            _require_integer("n_splines", self.n_splines, least=4)
         smoothing = self._fixed_smoothing()
         _require_among(smoothing, self.predictors_, "predictor")
         for value in smoothing.values():

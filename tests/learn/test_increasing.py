@@ -50,7 +50,9 @@ def test_more_rain_never_lowers_a_score(name, seed):
 def test_an_increasing_curve_equals_pygams():
     X, y = sample(hump)
     ours, free = (
-        learner("gam", smoothing=2.0, increasing=names).fit(X, y).predict_proba(X)[:, 1]
+        learner("gam", n_splines=10, smoothing=2.0, increasing=names)
+        .fit(X, y)
+        .predict_proba(X)[:, 1]
         for names in (["rain"], [])
     )
     terms = s(0, n_splines=10, lam=2.0, constraints="monotonic_inc") + s(1, n_splines=10, lam=2.0)
@@ -68,7 +70,8 @@ def test_a_falling_line_becomes_level_and_the_others_are_fitted_again():
 
 def test_a_term_that_rises_anyway_is_left_alone(name):
     X, y = sample(lambda rain: rain / 25 - 3)
-    held, free = (learner(name, increasing=names).fit(X, y) for names in (["rain"], []))
+    size = {"n_splines": 10} if name == "gam" else {}
+    held, free = (learner(name, increasing=names, **size).fit(X, y) for names in (["rain"], []))
     assert_allclose(held.predict_proba(X), free.predict_proba(X), atol=1e-9)
 
 
@@ -90,10 +93,18 @@ def test_the_steepest_rise_of_an_s_is_its_middle(threshold):
     assert model.steepest_rise("rain") == pytest.approx(threshold, abs=6)
 
 
+def test_a_threshold_is_found_in_skewed_rain():
+    random = np.random.default_rng(0)
+    rain = random.lognormal(3.8, 1, 5000)
+    y = random.random(5000) < expit(4 * expit((rain - 50) / 9) - 2.5)
+    model = learner("gam", increasing=["rain"]).fit(pd.DataFrame({"rain": rain}), y)
+    assert model.steepest_rise("rain") == pytest.approx(50, abs=6)
+
+
 def test_a_steeper_rise_among_a_few_extremes_is_passed_over():
     X, y = sample(lambda rain: 2 * expit((rain - 50) / 8) - 4 + 9 * (rain > 135), rows=30_000)
     kept = ((X.rain < 100) | (X.index % 30 == 0)).to_numpy()
-    model = learner("gam", n_splines=20, increasing=["rain"]).fit(X[kept], y[kept])
+    model = learner("gam", increasing=["rain"]).fit(X[kept], y[kept])
     values, logits = model.term_table("rain")
     assert values[np.diff(logits).argmax()] > 110
     assert model.steepest_rise("rain") == pytest.approx(50, abs=8)
