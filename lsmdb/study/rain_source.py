@@ -74,6 +74,7 @@ def _as_names(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+Zone = Annotated[str, AfterValidator(_known_zone)]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 
@@ -84,7 +85,7 @@ class RainSource(Source):
     path: Paths = Field(
         min_length=1, description="Files, folders or patterns such as 'rain/*.csv.gz'."
     )
-    timezone: Annotated[str, AfterValidator(_known_zone)] | None = Field(
+    timezone: Zone | None = Field(
         None,
         description="The zone of times that carry none: 'Europe/Rome', 'UTC' or '+01:00'.",
     )
