@@ -8,6 +8,7 @@ VECTOR_BYTES = 8 * 10**9  # unpacked, with sidecars
 TABLE_BYTES = 10**9  # CSV and workbooks, unpacked
 VERTICES = 200_000_000  # in one file
 CLASSES = 1_000  # in one raster
+BANDS = 1_000_000  # in one file
 RAIN_TEXT_BYTES = 4 * 10**9  # all tables of one rain source, unpacked
 RAIN_ARCHIVE_BYTES = 20 * 10**9  # its ZIP files and gzipped grids, unpacked
 RAIN_INTERVALS = 10**9  # over all gauges or cells, gaps included

@@ -23,6 +23,8 @@ from lsmdb.load.crs import SET_CRS, Bounds, crs_of
 from lsmdb.study.sources import Source
 
 HAIR = 0.01  # in cells: lattices that differ by less are the same
+# Without a limit of our own, GDAL drops a NetCDF file's times after the 32,768th.
+_GDAL = {"GTIFF_REPORT_COMPD_CS": True, "GDAL_MAX_BAND_COUNT": limits.BANDS + 1}
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def open_mosaics(source: Source, band: int | str | None) -> list[Mosaic]:
 @contextmanager
 def opened(path: Path, address: str | None = None) -> Iterator[DatasetReader]:
     try:
-        with warnings.catch_warnings(), rasterio.Env(GTIFF_REPORT_COMPD_CS=True):
+        with warnings.catch_warnings(), rasterio.Env(**_GDAL):
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(address or path.absolute()) as file:
                 yield file

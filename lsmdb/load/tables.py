@@ -22,7 +22,7 @@ from lsmdb.study.sources import Source
 Row = tuple[str, ...]
 IsHeader = Callable[[Row], bool]
 TITLE_ROWS = 100  # how far down the header is looked for
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^\W\d].*[\s:]|\s.*[^\W\d]|^[^\w]+$|^[#*]")
 _WKT = re.compile(r"(multi)?(point|linestring|polygon)[ zm]*\(", re.IGNORECASE)
 
@@ -67,7 +67,7 @@ def header_position(rows: list[Row], is_header: IsHeader) -> int | None:
 def _is_footer(row: Row, header: Row) -> bool:
     """A total, or a sentence. A row with a bare id, or with coordinates, is a record."""
     first, *rest = filter(None, row)
-    if _TOTAL.fullmatch(first):
+    if TOTAL.fullmatch(first):
         return True
     if any(map(_WKT.match, row)) or not _SENTENCE.search(first):
         return False

@@ -7,10 +7,11 @@ import numpy as np
 from lsmdb.errors import InputError
 from lsmdb.load.checksum import name_of
 from lsmdb.load.rain.record import Found, Readings, Remarks
-from lsmdb.study.rain_source import DAY_S, RainSource, millimetres_per
+from lsmdb.study.rain_source import RainSource, millimetres_per
 
 _NOISE_MM = 0.005  # packed grids hold a dry cell as a hair more or less than 0
 _FILLERS = np.array([999, 999.9, 999.99], np.float32)
+_TIP_MM = 0.09  # less than a gauge can measure
 _YEAR_H = 8766
 _FIX = 'Set `unit`, such as "mm", "0.1 mm", "m" or "mm/h"'
 
@@ -84,15 +85,15 @@ def require_plausible(
     wet = np.count_nonzero(known)
     stated = {millimetres_per(unit or "", step_s) or 0 for unit in found.units}
     is_tiny = peak < 0.5 and (
-        (wet >= 10 and len(known) * step_s >= 30 * DAY_S)
+        (np.count_nonzero((known > 0) & (known < _TIP_MM)) >= 10 and hours >= 30 * 24)
         or (wet and max(stated) > 10 * (millimetres_per(unit, step_s) or 0))
-        or (wet >= 3 and peak < 0.09 and not found.lattice)  # less than a gauge can measure
+        or (wet >= 3 and peak < _TIP_MM and not found.lattice)
     )
     small = f"{name}, read in '{unit}', never has more than {peak:.2g} mm in an interval"
     if is_tiny:
         raise InputError(f"{small}, which is too little to be rain. {_FIX}.")
 
-    notes = [f"{small}. Check `unit`."] if 0 < peak < 0.09 else []
+    notes = [f"{small}. Check `unit`."] if 0 < peak < _TIP_MM else []
     if gaps := sum(map(len, series)) - count:
         notes.append(f"Intervals without a reading, kept as gaps: {gaps:,} of {gaps + count:,}.")
         if not found.lattice and not any((values == 0).any() for values in series):

@@ -75,16 +75,22 @@ def _time_units(path: Path, tags: dict[str, str], axis: str) -> tuple[int, float
     return _SECONDS[match[1][0]], zero.total_seconds() + hour * 3600 + minute * 60 + second, offset
 
 
+def small_variable(path: Path, file: DatasetReader, name: str) -> np.ndarray | None:
+    """A NetCDF variable of one or two dimensions, such as an axis."""
+    if file.driver != "netCDF":
+        return None
+    try:
+        with opened(path, f'NETCDF:"{path.absolute()}":{name}') as inside:
+            return inside.read(1).astype(float)
+    except InputError:  # programs that cut a file down often drop a variable and keep its name
+        return None
+
+
 def _bounds(
     path: Path, file: DatasetReader, name: str | None, numbers: np.ndarray
 ) -> np.ndarray | None:
     """Each band's start and end, if the file has them."""
-    if not name or file.driver != "netCDF":
-        return None
-    try:
-        with opened(path, f'NETCDF:"{path.absolute()}":{name}') as inside:
-            bounds = inside.read(1).astype(float)
-    except InputError:  # programs that cut a file down often drop the bounds and keep their name
+    if not name or (bounds := small_variable(path, file, name)) is None:
         return None
     if bounds.shape != (len(numbers), 2) or not np.ptp(bounds, axis=1).all():
         return None

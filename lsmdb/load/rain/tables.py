@@ -15,6 +15,7 @@ from lsmdb.load.rain.gauges import ONLY_GAUGE, Gauges, gauges_within, place_colu
 from lsmdb.load.rain.record import Found, Readings, Remarks
 from lsmdb.load.rain.sheets import Sheet, distinct, read_sheets
 from lsmdb.load.rain.stamps import Stamps, join_cells, read_stamps
+from lsmdb.load.tables import TOTAL
 from lsmdb.load.text import is_blank, label_key
 from lsmdb.study.rain_source import RainSource
 
@@ -130,7 +131,16 @@ def _dated_lines(
     lines = lines[(sheet.texts[sheet.cells[:, lines]] != "").any(axis=0)]
     cells = sheet.texts[np.array([sheet.column(column)[lines] for column in rain])]
     lost = lines[np.vectorize(_is_figure, [bool])(cells).any(axis=0)]
-    lost = lost[np.array([not _WORDS.fullmatch(typed(line)) for line in lost], bool)]
+    leading = sheet.texts[sheet.cells[0, lost]]
+    lost = lost[
+        np.array(
+            [
+                not (_WORDS.fullmatch(typed(line)) or TOTAL.fullmatch(text))
+                for line, text in zip(lost, leading, strict=True)
+            ],
+            bool,
+        )
+    ]
     if (line := _first_beyond_strays(sheet, lost)) is not None:
         raise InputError(
             f"{sheet.where(line)}: '{typed(line)[:60]}' cannot be read as a day or a time. "
@@ -172,7 +182,9 @@ def _numbers(
         return f"'{sheet.texts[cells[cell]][:60]}' in {sheet.where(lines[cell // len(rain)])}"
 
     is_unread = np.isnan(parsed) & ~np.array([is_blank(text) for text in typed], bool)
-    figures = having(is_unread & np.array([bool(re.search(r"\d", text)) for text in typed], bool))
+    figures = having(
+        is_unread & np.array([bool(re.match(r"(?!#).*\d", text)) for text in typed], bool)
+    )
     if (line := _first_beyond_strays(sheet, at := lines[figures // len(rain)])) is not None:
         raise InputError(
             f"{shown(figures[at.searchsorted(line)])} is no plain number. Remove units and flags "
