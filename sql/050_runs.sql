@@ -188,6 +188,29 @@ begin
 end
 $$;
 
+-- A place in any SRID as one point in EPSG:4326. Null if it is empty.
+create or replace function lsm_core.lonlat(place geometry)
+returns geometry
+language plpgsql stable strict parallel safe
+set search_path from current
+as $$
+declare
+    point geometry := lsm_core.inner_point(ST_Force2D(place));
+begin
+    if ST_SRID(point) = 0 then
+        raise exception 'the geometry has no SRID' using errcode = 'invalid_parameter_value',
+            hint = 'Give one, as in ST_Point(longitude, latitude, 4326).';
+    end if;
+    point := ST_Transform(point, 4326);
+    if abs(ST_Y(point)) > 90 then
+        raise exception 'latitude % is impossible', ST_Y(point)
+            using errcode = 'invalid_parameter_value',
+            hint = 'Longitude comes first, and the SRID must be that of the coordinates.';
+    end if;
+    return point;
+end
+$$;
+
 -- The cell at a place, which may have any SRID. No row off the grid.
 create or replace function lsm_core.cell_at(dem_key uuid, place geometry)
 returns table (tile_id int, cell int)
@@ -202,18 +225,10 @@ declare
 begin
     if point is null then
         return;
-    elsif ST_SRID(point) = 0 then
-        raise exception 'the geometry has no SRID' using errcode = 'invalid_parameter_value',
-            hint = 'Give one, as in ST_Point(longitude, latitude, 4326).';
     end if;
     select * into grid from lsm_core.grids where key = dem_key;
     if ST_SRID(point) <> grid.srid then
-        point := ST_Transform(point, 4326);
-        if abs(ST_Y(point)) > 90 then
-            raise exception 'latitude % is impossible', ST_Y(point)
-                using errcode = 'invalid_parameter_value',
-                hint = 'Longitude comes first, and the SRID must be that of the coordinates.';
-        end if;
+        point := lsm_core.lonlat(point);
         begin
             point := ST_Transform(point, grid.srid);
         exception when internal_error then  -- too far away for the grid's projection

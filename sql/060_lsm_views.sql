@@ -35,8 +35,8 @@ select
     run.keys,
     null::text as error
 from lsm_core.study_runs as run
-inner join lsm_core.run_models as models on run.run_id = models.run_id
-inner join lsm_core.fits on models.fit_key = fits.key
+left join lsm_core.run_models as models on run.run_id = models.run_id
+left join lsm_core.fits on models.fit_key = fits.key
 union all
 select
     wanted.study,
@@ -52,7 +52,7 @@ select
     wanted.parents as keys,
     failure.error
 from lsm_core.plan as wanted
-cross join lateral jsonb_each(wanted.settings -> 'models') as model
+left join lateral jsonb_each(wanted.settings -> 'models') as model on true
 cross join
     lateral (
         select min(steps.error) as error from lsm_core.plan as steps

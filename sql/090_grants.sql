@@ -42,7 +42,8 @@ begin
             ('{editor,reviewer}', 'insert on lsm_core.terms'),
             ('{editor,reviewer}', 'insert, update on lsm_core.value_map, lsm_core.import_bases'),
             ('{reviewer}', 'update (review) on lsm.inventory_review'),
-            ('{modeller}', 'insert, update, delete on lsm_core.studies, lsm_core.steps, ' || products)
+            ('{modeller}', 'insert, update, delete on lsm_core.studies, lsm_core.steps, ' || products),
+            ('{modeller}', 'insert, update, delete on lsm_core.rain_sites, lsm_core.rain_chunks')
         ) as rights (roles, what)
         where roles && array(select role from lsm_core.grants where grantee = to_user)
     loop

@@ -1,4 +1,4 @@
-"""The ledger, its products, and shared inventories."""
+"""The ledger, its products, shared inventories and rain."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -243,6 +243,22 @@ def upgrade() -> None:
     )
     op.create_index("classes_key", "classes", ["key"], unique=False, schema="lsm_core")
     op.create_table(
+        "critical_events",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("inventory", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("record_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("site_no", sa.Integer(), nullable=True),
+        sa.Column("distance_m", sa.Double(), nullable=True),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("total_mm", sa.Double(), nullable=True),
+        sa.Column("excluded_reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "inventory", "record_no"),
+        schema="lsm_core",
+        comment="Each landslide's last rain event, cut at its failure, or why it has none.",
+    )
+    op.create_table(
         "duplicates",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("inventory", sa.Text(), autoincrement=False, nullable=False),
@@ -382,6 +398,23 @@ def upgrade() -> None:
         comment="The ground that a model maps and can score: one bit a cell.",
     )
     op.create_table(
+        "moments",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("inventory", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("record_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("moment", sa.DateTime(), nullable=True),
+        sa.Column("failed_by", sa.DateTime(), nullable=True),
+        sa.Column("is_imputed", sa.Boolean(), nullable=False),
+        sa.Column("rain", postgresql.ARRAY(sa.Double()), nullable=True),
+        sa.Column("site_no", sa.Integer(), nullable=True),
+        sa.Column("distance_m", sa.Double(), nullable=True),
+        sa.Column("excluded_reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "inventory", "record_no"),
+        schema="lsm_core",
+        comment="When each usable landslide happened, in its inventory's time, and the rain until then.",
+    )
+    op.create_table(
         "neighbours",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("watershed", sa.Integer(), autoincrement=False, nullable=False),
@@ -431,6 +464,71 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", "presence_no"),
         schema="lsm_core",
         comment="The landslide cells that a design takes. A record that gives none has a reason.",
+    )
+    op.create_table(
+        "rain_events",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("site_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), autoincrement=False, nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("total_mm", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "site_no", "started_at"),
+        schema="lsm_core",
+        comment="The rain events at each gauge.",
+    )
+    op.create_table(
+        "rain_sources",
+        sa.Column("source_id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("key", sa.Uuid(), nullable=True),
+        sa.Column("step_s", sa.Integer(), nullable=False),
+        sa.Column("origin_s", sa.Integer(), nullable=False),
+        sa.Column(
+            "lattice",
+            postgresql.JSONB(
+                none_as_null=True,
+            ),
+            nullable=True,
+        ),
+        sa.Column(
+            "revision",
+            sa.Integer(),
+            server_default="1",
+            nullable=False,
+            comment="Rises with each correction.",
+        ),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("source_id"),
+        sa.UniqueConstraint("key"),
+        sa.UniqueConstraint("name"),
+        schema="lsm_core",
+        comment="A shared record has a name, and a study's own a key. Step i starts at origin_s + i * step_s.",
+    )
+    op.create_table(
+        "rain_states",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        schema="lsm_core",
+        comment="The rain record that a study read, and its revision then.",
+    )
+    op.create_table(
+        "rain_terms",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("predictor", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("x", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("y", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("mapped_at", sa.Double(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=True),
+        sa.Column("threshold_lower", sa.Double(), nullable=True),
+        sa.Column("threshold_upper", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "predictor"),
+        schema="lsm_core",
+        comment="A model's term for each rain predictor, as a table to interpolate, and its threshold.",
     )
     op.create_table(
         "records",
@@ -489,6 +587,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", "part", "tile_id"),
         schema="lsm_core",
         comment="Where a design's samples may fall, for each event or source that has a mask of its own.",
+    )
+    op.create_table(
+        "sample_times",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("moment", sa.DateTime(), nullable=False),
+        sa.Column("is_imputed", sa.Boolean(), nullable=False),
+        sa.Column("rain", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("site_no", sa.Integer(), nullable=True),
+        sa.Column("distance_m", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "sample_id"),
+        schema="lsm_core",
+        comment="The date of each sample, and its rain. An absence that found no day with rain data has no row.",
     )
     op.create_table(
         "samples",
@@ -566,6 +678,24 @@ def upgrade() -> None:
         comment="A shared inventory at one moment: the revision of each of its records.",
     )
     op.create_table(
+        "thresholds",
+        sa.Column("key", sa.Uuid(), nullable=False),
+        sa.Column("label", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("storms", sa.Integer(), nullable=False),
+        sa.Column("alpha", sa.Double(), nullable=False),
+        sa.Column("gamma", sa.Double(), nullable=False),
+        sa.Column("durations_h", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("totals_mm", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("lowers", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("uppers", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("event_durations_h", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("event_totals_mm", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "label"),
+        schema="lsm_core",
+        comment="A rainfall-duration threshold, with points along it and the events that it was fitted on.",
+    )
+    op.create_table(
         "tiles",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("tile_id", sa.Integer(), autoincrement=False, nullable=False),
@@ -574,6 +704,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", "tile_id"),
         schema="lsm_core",
         comment="Layers and maps, in 256 by 256 float32 cells. Empty tiles are not stored.",
+    )
+    op.create_table(
+        "rain_chunks",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("is_forecast", sa.Boolean(), autoincrement=False, nullable=False),
+        sa.Column("site_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("chunk", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("mm", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["lsm_core.rain_sources.source_id"], ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "is_forecast", "site_no", "chunk"),
+        schema="lsm_core",
+        comment="Steps 256 * chunk and the 255 after it, with NaN for gaps.",
+    )
+    op.create_table(
+        "rain_sites",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("site_no", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("lon", sa.Double(), nullable=False),
+        sa.Column("lat", sa.Double(), nullable=False),
+        sa.Column("first_step", sa.BigInteger(), nullable=True),
+        sa.Column("last_step", sa.BigInteger(), nullable=True),
+        sa.Column("readings", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("total_mm", sa.Double(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["lsm_core.rain_sources.source_id"], ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("source_id", "site_no"),
+        schema="lsm_core",
+        comment="The gauges of a record, or the cells of its grid row by row.",
+    )
+    op.create_index(
+        "rain_sites_lat", "rain_sites", ["source_id", "lat"], unique=False, schema="lsm_core"
     )
     # lz4 stores tiles three times as fast as the default, where the server was built with it.
     op.execute("""

@@ -1,8 +1,5 @@
 """Commands for shared inventories."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from lsmdb.cli.output import ForceOption, Format, FormatOption, print_rows, refuse_overwrite, say
+from lsmdb.cli.output import (
+    ForceOption,
+    Format,
+    FormatOption,
+    as_options,
+    print_rows,
+    refuse_overwrite,
+    say,
+)
 from lsmdb.errors import InputError
 
 inventory = typer.Typer(
@@ -40,21 +45,6 @@ def _time(text: str | None) -> str | None:
     except ValueError:
         raise InputError(
             f"'{text}' is no time. Write it as 2026-03-01 or '2026-03-01 14:00+01'."
-        ) from None
-
-
-@contextmanager
-def _as_options() -> Iterator[None]:
-    """The readers name a study file's settings. Here each is an option."""
-    try:
-        yield
-    except InputError as error:
-        text = str(error).replace(" beside its `path`", "")
-        text = text.replace("day_first = true", "--day-first").replace(
-            "day_first = false", "--month-first"
-        )
-        raise InputError(
-            re.sub(r"`(\w+)`", lambda m: f"--{m[1].replace('_', '-')}", text)
         ) from None
 
 
@@ -132,23 +122,16 @@ def import_(
     dry_run: Annotated[bool, _option("Show what would happen.", "--dry-run")] = False,
 ) -> None:
     """Import a file, or merge a field file's edits. Exits with 3 if conflicts remain."""
-    from pydantic import ValidationError
-
     from lsmdb.db.connect import connect
     from lsmdb.inventory.importing import import_file
     from lsmdb.inventory.incoming import ImportSource
+    from lsmdb.study.read import read_options
 
     settings = {
         key: value for key, value in context.params.items() if key in ImportSource.model_fields
     }
-    try:
-        reading = ImportSource.model_validate(settings | {"path": file})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(
-            f"--{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}."
-        ) from None
-    with connect(say) as connection, _as_options():
+    reading = read_options(ImportSource, settings | {"path": file})
+    with connect(say) as connection, as_options():
         say(f"Reading {file}")
         outcome = import_file(
             connection,

@@ -4,7 +4,8 @@ import json
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from enum import StrEnum
 from functools import partial
@@ -80,3 +81,18 @@ def _json(columns: list[str], rows: Rows) -> None:
     ]
     objects = [json.dumps(dict(zip(names, as_json(row), strict=True))) for row in rows]
     print("[" + ",\n ".join(objects) + "]")
+
+
+@contextmanager
+def as_options() -> Iterator[None]:
+    """The readers name a study file's settings. Here each is an option."""
+    try:
+        yield
+    except InputError as error:
+        text = str(error).replace(" beside its `path`", "")
+        text = text.replace("day_first = true", "--day-first").replace(
+            "day_first = false", "--month-first"
+        )
+        raise InputError(
+            re.sub(r"`(\w+)`", lambda m: f"--{m[1].replace('_', '-')}", text)
+        ) from None

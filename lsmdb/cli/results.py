@@ -49,9 +49,10 @@ def export(
 def factors(format: FormatOption = Format.table) -> None:
     """List the predictors that lsmdb computes, with unit, method and source."""
     from lsmdb.study.layers import RECODINGS
+    from lsmdb.study.rain import RAIN_FACTORS
     from lsmdb.terrain.catalogue import FACTORS, LAYER_FACTORS
 
-    every = [*FACTORS, *LAYER_FACTORS, *RECODINGS]
+    every = [*FACTORS, *LAYER_FACTORS, *RECODINGS, *RAIN_FACTORS]
     if format != Format.table:
         columns = ["name", "group", "unit", "method", "source"]
         print_rows(columns, [[getattr(each, name) for name in columns] for each in every], format)

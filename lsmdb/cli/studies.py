@@ -11,12 +11,18 @@ from lsmdb.errors import InputError, suggest
 study = typer.Typer(help="The studies in the database.", no_args_is_help=True)
 
 _HEADLINE = {
+    "place and time": ("space_time", "auroc"),
     "spatial AUROC": ("spatial", "auroc"),
     "on the common test": ("spatial", "auroc_common"),
     "random AUROC": ("random", "auroc"),
     "slope alone": ("spatial", "auroc_slope_only"),
     "without flat ground": ("spatial", "auroc_without_flat"),
 }
+_THRESHOLDS = """
+    select threshold_name, label, landslides, format('%%s D^%%s', alpha::numeric(9, 2), gamma::numeric(9, 3)),
+        mm_24h::numeric(9, 1)
+    from lsm.rain_thresholds where study = %s order by 1, label <> 'all', 2
+"""
 
 
 def run(
@@ -41,10 +47,23 @@ def run(
             [done.run_id],
         )
         means = {row[:3]: row[3] for row in rows}
+        thresholds = connection.execute(_THRESHOLDS, [done.study]).fetchall()
     print(f"Published run {done.run_id} of {done.study}\n")
-    table = [[model, *(means[model, *key] for key in _HEADLINE.values())] for model in job.maps]
-    print_rows(["model", *_HEADLINE], table)
-    print(f"\nReport: {job.report}\nMaps:   {', '.join(map(str, job.maps.values()))}")
+    if models := list(job.graph.study.models):
+        shown = {
+            name: key for name, key in _HEADLINE.items() if any((m, *key) in means for m in models)
+        }
+        print_rows(
+            ["model", *shown],
+            [[m, *(means.get((m, *key)) for key in shown.values())] for m in models],
+        )
+        print()
+    if thresholds:
+        print_rows(["threshold", "of", "landslides", "E, mm", "at 24 h"], thresholds)
+        print()
+    print(f"Report: {job.report}")
+    if job.maps:
+        print(f"Maps:   {', '.join(map(str, job.maps.values()))}")
 
 
 def demo(

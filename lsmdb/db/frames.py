@@ -21,22 +21,26 @@ def read_frame(connection: Connection, query: str, *values: Any) -> pd.DataFrame
     return pd.DataFrame(cursor.fetchall(), columns=[each.name for each in columns]).astype(floats)
 
 
-def write_frame(connection: Connection, table: str, key: Key, frame: pd.DataFrame) -> None:
+def table(name: str) -> sql.Identifier:
+    return sql.Identifier("lsm_core", name)
+
+
+def write_frame(connection: Connection, name: str, key: Key, frame: pd.DataFrame) -> None:
     """Add a product's rows to a table of lsm_core."""
-    copy_frame(connection, sql.Identifier("lsm_core", table), frame.assign(key=str(key)))
+    copy_frame(connection, table(name), frame.assign(key=str(key)))
 
 
 def write_rows(
-    connection: Connection, table: str, key: Key, columns: list[str], rows: Iterable[Sequence[Any]]
+    connection: Connection, name: str, key: Key, columns: list[str], rows: Iterable[Sequence[Any]]
 ) -> None:
-    write_frame(connection, table, key, pd.DataFrame(rows, columns=columns))
+    write_frame(connection, name, key, pd.DataFrame(rows, columns=columns))
 
 
-def copy_frame(connection: Connection, table: sql.Composable, frame: pd.DataFrame) -> None:
+def copy_frame(connection: Connection, target: sql.Composable, frame: pd.DataFrame) -> None:
     """Add rows to a table, matching columns by name."""
     names = sql.SQL(", ").join(map(sql.Identifier, frame))
     columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
-    with connection.cursor().copy(sql.SQL("copy {} ({}) from stdin").format(table, names)) as copy:
+    with connection.cursor().copy(sql.SQL("copy {} ({}) from stdin").format(target, names)) as copy:
         for row in zip(*(column.tolist() for column in columns), strict=True):
             copy.write_row(row)
 

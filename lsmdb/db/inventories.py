@@ -1,4 +1,4 @@
-"""Creating and finding shared inventories."""
+"""Creating and finding shared inventories and rain records."""
 
 from psycopg import Connection
 
@@ -40,6 +40,16 @@ def require_inventory(connection: Connection, name: str) -> None:
     if name not in names:
         hint = suggest(name, names) if names else "`lsmdb inventory create` makes one."
         raise InputError(f"There is no shared inventory '{name}'. {hint}")
+
+
+def require_rain(connection: Connection, name: str) -> None:
+    names = [
+        each
+        for (each,) in connection.execute("select name from lsm_core.rain_sources where name > ''")
+    ]
+    if name not in names:
+        hint = suggest(name, names) if names else "`lsmdb rainfall import` makes one."
+        raise InputError(f"There is no shared rain record '{name}'. {hint}")
 
 
 def lock_inventory(connection: Connection, name: str) -> None:

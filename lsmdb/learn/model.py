@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lsmdb.learn.terms import Term, term_from_dict, term_to_dict
+from lsmdb.scores import score_of
 
 # Rows scored at a time, so that the intermediate arrays stay in the processor's cache.
 _CHUNK = 16_000
@@ -49,9 +50,7 @@ class AdditiveModel:
         return sums
 
     def score_of(self, logits: np.ndarray) -> np.ndarray:
-        # Beyond 80 logits no score changes, and float32 would soon overflow.
-        odds_against = np.exp(np.clip(-self.intercept - logits, -80, 80))
-        return self.margin + (1 - 2 * self.margin) / (1 + odds_against)
+        return score_of(logits, self.intercept, self.margin)
 
     def _sums(self, columns: Mapping[str, Any], rows: int) -> Iterable[tuple[slice, np.ndarray]]:
         for start in range(0, rows, _CHUNK):

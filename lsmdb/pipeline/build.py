@@ -20,6 +20,9 @@ _MODULES = {
         ["load_dem", "load_inventory", "load_raster", "load_shapes", "load_osm"], "loading"
     ),
     **dict.fromkeys(["route", "viewshed", "watersheds", "neighbours", "buffer"], "masking"),
+    **dict.fromkeys(["extent", "critical_events", "rain_events", "thresholds"], "events"),
+    "load_rain": "rain_loading",
+    "difference": "predicting",
     "fit": "fitting",
     "predict": "predicting",
 }
@@ -31,6 +34,11 @@ _DOING = {
     "watersheds": "Deriving watersheds for",
     "neighbours": "Finding neighbouring watersheds for",
     "buffer": "Buffering",
+    "extent": "Placing the grid in place of the",
+    "critical_events": "Finding the critical rain events of",
+    "rain_events": "Finding the rain events of",
+    "thresholds": "Fitting the threshold",
+    "difference": "Mapping",
     "fit": "Fitting and cross-validating",
     "predict": "Mapping",
 }
@@ -96,7 +104,7 @@ class _PythonStages:
             if job.step in self._graph.sources:
                 self._load(job)
                 return
-            self._say(f"{_DOING[job.stage]} {job.step.split(':', 1)[1]}")
+            self._say(f"{_DOING[job.stage]} {job.step.split(':', 1)[-1]}")
             try:
                 self._compute(job)
             except InputError as error:

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from psycopg import Connection
 
+import lsmdb
 from lsmdb.db import frames, tiles
 from lsmdb.db.runs import Run
 from lsmdb.grid import Grid
-from lsmdb.pipeline.fitting import read_features, read_samples
+from lsmdb.pipeline import rain_content
 from lsmdb.pipeline.predicting import TO_MAP
+from lsmdb.pipeline.tables import read_features, read_samples
 from lsmdb.report.content import ModelContent, ReportContent
 from lsmdb.report.distributions import QUANTILES
 from lsmdb.validate import FLAT_BELOW_DEG
@@ -35,7 +37,7 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
         run_id=run.run_id,
         created_at=run.created_at,
         seed=run.settings["seed"],
-        versions=versions,
+        versions=versions or {"lsmdb": lsmdb.__version__},
         grid=grid,
         elevation=tiles.read_raster(connection, run.keys["dem"], grid),
         has_boundary="boundary" in run.keys,
@@ -49,6 +51,7 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
         ),
         notes=_input_notes(connection, run),
         masks={name: _mask(connection, run, grid, name) for name in run.settings["masks"]},
+        thresholds=rain_content.thresholds(connection, run),
         models=[_model(connection, run, grid, name) for name in run.settings["model_order"]],
     )
 
@@ -65,6 +68,10 @@ def _input_notes(connection: Connection, run: Run) -> list[str]:
         )
         if repaired:
             notes.append(f"{name}: invalid outlines that were repaired: {repaired:,}.")
+    for name in run.settings["rainfall"]:
+        notes += [
+            f"{name}: {note}" for note in frames.read_notes(connection, run.keys[f"rain:{name}"])
+        ]
     for name in run.settings["masks"]:
         if key := run.keys.get(f"route:{name}"):
             notes += [f"Mask {name}: {note}" for note in frames.read_notes(connection, key)]
@@ -78,10 +85,12 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
         return frame.drop(columns=["study", "model"], errors="ignore")
 
     settings = run.settings["models"][name]
-    layers = run.settings["available_layers"]
+    layers = rain_content.facts(settings["rain"]) | run.settings["available_layers"]
     scores = tiles.read_raster(connection, run.keys[f"map:{name}"], grid)
     to_map = tiles.read_mask(connection, grid, TO_MAP, run.keys[f"mask:{name}"])
-    samples = read_samples(connection, run.keys[f"samples:{name}"])
+    samples = read_samples(
+        connection, run.keys[f"samples:{name}"], run.keys.get(f"sample_times:{name}")
+    )
     numbers = samples.groupby(["inventory", "record_no"]).ngroup()
     fit = run.keys[f"fit:{name}"]
     return ModelContent(
@@ -113,6 +122,8 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
             "group by 1, 2 order by 1, 2",
         ),
         notes=frames.read_notes(connection, fit),
+        rain=rain_content.rain(connection, run, name),
+        scenarios=rain_content.scenarios(connection, run, grid, name),
     )
 
 
@@ -129,22 +140,24 @@ def _distributions(
     mapped: np.ndarray,
 ) -> pd.DataFrame:
     """Each predictor among the presences, among the absences, and over the map."""
-    features = read_features(connection, run.keys[f"features:{name}"], len(samples))
+    features = read_features(connection, run.keys[f"features:{name}"], samples["sample_id"])
     cells = np.flatnonzero(mapped)
     cells = (
         np.random.default_rng(0).choice(cells, _AREA_CELLS) if len(cells) > _AREA_CELLS else cells
     )
     tables = []
     for layer in run.settings["models"][name]["predictors"]:
-        is_factor = run.settings["available_layers"][layer]["kind"] == "categorical"
+        is_rain = layer not in run.settings["available_layers"]
+        is_factor = not is_rain and run.settings["available_layers"][layer]["kind"] == "categorical"
         labels = frames.read_labels(connection, run.keys[f"classes:{layer}"]) if is_factor else {}
         groups = {
             "presences": features[layer][samples["is_landslide"]],
             "absences": features[layer][~samples["is_landslide"]],
-            "area": pd.Series(
-                tiles.read_raster(connection, run.keys[f"layer:{layer}"], grid).flat[cells]
-            ),
         }
+        if not is_rain:
+            groups["area"] = pd.Series(
+                tiles.read_raster(connection, run.keys[f"layer:{layer}"], grid).flat[cells]
+            )
         for group, values in groups.items():
             if is_factor:
                 shares = values.value_counts(normalize=True).reindex(labels, fill_value=0)

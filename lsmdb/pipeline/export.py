@@ -38,7 +38,8 @@ def export(connection: Connection, run: Run, name: str, path: Path) -> None:
     """Write a model's map, a layer, a mask (MODEL.MASK) or a vector table, in the grid's CRS."""
     models, layers = run.settings["models"], run.settings["available_layers"]
     masks = [*run.settings["masks"], *(f"{model}.{mask}" for model in models for mask in _MASKS)]
-    rasters = [*models, *layers, *masks]
+    maps = [step.removeprefix("map:") for step in run.keys if step.startswith("map:")]
+    rasters = [*maps, *layers, *masks]
     if name not in (*rasters, *_VECTORS):
         hint = suggest(name, [*rasters, *_VECTORS])
         raise InputError(f"Study '{run.study}' has nothing named '{name}'. {hint}")
@@ -55,7 +56,7 @@ def export(connection: Connection, run: Run, name: str, path: Path) -> None:
     elif name in masks:
         cells = tiles.read_mask(connection, grid, tiles.RUN_MASK, run.run_id, name)
         write_geotiff(path, grid, cells.astype(np.uint8), name)
-    elif name in models:
+    elif name in maps:
         scores = tiles.read_raster(connection, run.keys[f"map:{name}"], grid)
         write_geotiff(path, grid, scores, f"{name} score")
     else:

@@ -23,6 +23,7 @@ _VIEWS = {
     "samples": "model, sample_id",
     "features": "model, sample_id, predictor",
     "landslides": "inventory, record_no",
+    "rain_thresholds": "threshold_name, label",
 }
 
 
@@ -44,6 +45,7 @@ class Results:
     samples: pd.DataFrame
     features: pd.DataFrame
     landslides: pd.DataFrame
+    rain_thresholds: pd.DataFrame
 
     def __repr__(self) -> str:
         return f"Run {self.run_id} of {self.study}: {self.report}\n{self.performance}"

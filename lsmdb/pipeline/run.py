@@ -9,7 +9,7 @@ from psycopg import Connection
 import lsmdb
 from lsmdb.db import ledger
 from lsmdb.db.connect import Say
-from lsmdb.db.inventories import require_inventory
+from lsmdb.db.inventories import require_inventory, require_rain
 from lsmdb.db.runs import Run, find_run
 from lsmdb.errors import InputError
 from lsmdb.pipeline.build import build
@@ -28,7 +28,8 @@ class StudyJob:
         self.graph = plan(read_study(path, data))
         self.out = out or Path(f"{path.stem}-results")
         self.report = self.out / REPORT
-        self.maps = {model: self.out / f"{model}.tif" for model in self.graph.study.models}
+        names = [step.removeprefix("map:") for step in self.graph.steps if step.startswith("map:")]
+        self.maps = {name: self.out / f"{name}.tif" for name in names}
         require_writable(self.out)
         inputs = [file for source in self.graph.sources.values() for file in source.path]
         for output in self.maps.values():
@@ -45,7 +46,8 @@ class StudyJob:
             earlier = ledger.read_steps(connection, study)
             for step in self.graph.steps.values():
                 if step.stage == "snapshots":
-                    require_inventory(connection, step.settings["shared"])
+                    require = require_rain if step.settings["kind"] == "rain" else require_inventory
+                    require(connection, step.settings["shared"])
             ledger.start(connection, study, list(self.graph.steps.values()))
             if not ledger.unfinished_jobs(connection, study):
                 say("Nothing has changed")
@@ -73,6 +75,15 @@ class StudyJob:
         page = render(content)
         for model in content.models:
             write_geotiff(self.maps[model.name], content.grid, model.scores, f"{model.name} score")
+            for scenario in model.scenarios:
+                name = f"{model.name}.{scenario.name}"
+                write_geotiff(self.maps[name], content.grid, scenario.scores, f"{name} score")
+                write_geotiff(
+                    self.maps[f"{name}.difference"],
+                    content.grid,
+                    scenario.difference,
+                    f"{name} less its baseline",
+                )
         with replacing(self.report) as draft:
             draft.write_text(page, encoding="utf-8")
         self._remove_outdated_maps(receipt, run)

@@ -53,6 +53,12 @@ class Design(Section):
     strata: str | None = None
     draws: int | None = Field(default=None, ge=1, le=1000)
 
+    dates: Literal["event", "wet_days", "any_day"] | None = None
+    resolution: Literal["day", "hour"] = "day"
+    same_day: bool = True
+    min_day_rain_mm: Annotated[float, Field(gt=0, le=1000)] | None = None
+    impute_dates: bool = False
+
     @model_validator(mode="after")
     def _settings_fit_together(self) -> Self:
         by_cell = [each.metric for each in self.select if each.metric in _OF_CELLS]
@@ -77,6 +83,31 @@ class Design(Section):
     def parts(self) -> dict[str, str]:
         """The mask of each event or source. One mask for all has the empty name."""
         return {"": self.mask} if self.mask else self.masks
+
+    @property
+    def asks_for_dates(self) -> bool:
+        return bool(
+            self.model_fields_set
+            & {"dates", "resolution", "same_day", "min_day_rain_mm", "impute_dates"}
+        )
+
+    @property
+    def least_rain_mm(self) -> float | None:
+        """The filter on days, which holds for landslides and absences alike."""
+        return self.min_day_rain_mm or (1.0 if self.dates == "wet_days" else None)
+
+    def describe_dates(self) -> list[str]:
+        spans = {
+            "event": "from the start of each rain event to its last failure, in proportion to its landslides",
+            "wet_days": "on wet days of the whole period",
+            "any_day": "on any day of the whole period, which makes rain alone look skilful",
+        }
+        sentences = {
+            f"Absences are dated {spans[self.dates or 'event']}.": True,
+            f"Only days with at least {self.least_rain_mm or 0:g} mm count, for both classes.": self.least_rain_mm,
+            "Missing dates were drawn from the known ones of their event.": self.impute_dates,
+        }
+        return [sentence for sentence, applies in sentences.items() if applies]
 
     def describe(self) -> list[str]:
         """Sentences for the report."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, FiniteFloat, StrictBool, StrictStr, Tag, model_validator
 
+from lsmdb.study.rain_source import Zone
 from lsmdb.study.sources import InventorySource, Section
 
 # What a filter can name beside a file's own columns.
@@ -75,8 +76,9 @@ class Filter(Section):
 
 
 class Selection(Section):
-    """Which of an inventory's records are presences."""
+    """How to read an inventory's times, and which of its records are presences."""
 
+    timezone: Zone | None = None
     filter: list[Filter] = Field(default_factory=list)
     counts_as: dict[str, Literal["presence", "absence", "neither"]] = Field(default_factory=dict)
 

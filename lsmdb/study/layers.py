@@ -1,5 +1,6 @@
 """The `[layers.NAME]` tables of a study file."""
 
+import datetime as dt
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -96,13 +97,25 @@ class RecodedLayer(Section):
         return "continuous" if self.method == "midpoints" else "categorical"
 
 
+class DatedLayer(Section):
+    """Other layers, each valid from its date until the next one's."""
+
+    versions: dict[dt.date, str] = Field(min_length=1)
+    reference: str | None = None
+    unit: str = ""
+
+
 def _form(value: Any) -> str:
+    if isinstance(value, DatedLayer) or (isinstance(value, dict) and "versions" in value):
+        return "<dated>"
     recoded = isinstance(value, RecodedLayer) or (isinstance(value, dict) and "from" in value)
     return "<recoded>" if recoded else "<file>"
 
 
 Layer = Annotated[
-    Annotated[FileLayer, Tag("<file>")] | Annotated[RecodedLayer, Tag("<recoded>")],
+    Annotated[FileLayer, Tag("<file>")]
+    | Annotated[RecodedLayer, Tag("<recoded>")]
+    | Annotated[DatedLayer, Tag("<dated>")],
     Discriminator(_form),
 ]
 

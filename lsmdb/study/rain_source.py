@@ -75,7 +75,6 @@ def _as_names(value: Any) -> Any:
 
 
 Zone = Annotated[str, AfterValidator(_known_zone)]
-Zone = Annotated[str, AfterValidator(_known_zone)]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 

@@ -3,16 +3,17 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from lsmdb.errors import InputError, suggest
-from lsmdb.study import designs, inventories, masks, schema
-from lsmdb.study.layers import FileLayer, RecodedLayer
+from lsmdb.study import designs, inventories, masks, rain, schema
+from lsmdb.study.layers import DatedLayer, FileLayer, RecodedLayer
 from lsmdb.study.references import check_references
 from lsmdb.study.sources import Source
 
+Table = TypeVar("Table", bound=BaseModel)
 # The table at each place in the file, for suggesting keys. The first match counts.
 _TABLES: dict[str, type[BaseModel]] = {
     r"": schema.Study,
@@ -25,7 +26,13 @@ _TABLES: dict[str, type[BaseModel]] = {
     r"inventories\..*\.<shared>": inventories.SharedInventory,
     r"inventories\..*": inventories.FileInventory,
     r"layers\..*\.<recoded>": RecodedLayer,
+    r"layers\..*\.<dated>": DatedLayer,
     r"layers\..*": FileLayer,
+    r"rainfall\..*\.<shared>": rain.SharedRain,
+    r"rainfall\..*\.gauges": Source,
+    r"rainfall\..*": rain.FileRain,
+    r"thresholds\..*": rain.ThresholdSettings,
+    r"scenarios\..*": rain.Scenario,
     r"masks\.[^.]*": masks.Mask,
     r"masks\..*": Source,
     r"samples\.[^.]*": designs.Design,
@@ -61,6 +68,21 @@ def read_study(path: Path, data: Path | None = None) -> schema.Study:
     return study
 
 
+def read_options(table: type[Table], settings: dict[str, Any]) -> Table:
+    """A table's settings, given as a command's options."""
+    try:
+        return table.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0]) if first["loc"] else "path"
+        cause = f"{first['msg'].removeprefix('Value error, ')}."
+        if first["type"] == "extra_forbidden":
+            cause = f"there is no such option. {suggest(name, table.model_fields)}"
+        raise InputError(
+            cause if name == "path" else f"--{name.replace('_', '-')}: {cause}"
+        ) from None
+
+
 def _explain(error: Any) -> str:
     parts = [str(part) for part in error["loc"]]
     # Not the tags by which pydantic tells the members of a union apart.
@@ -78,7 +100,16 @@ def _explain(error: Any) -> str:
         message = str(error["ctx"]["error"])
     elif error["type"] in ("model_type", "dict_type"):
         message = f"should be a table, not {error['input']!r}"
-        if shown[0] in ("inventories", "layers", "masks", "samples", "models"):
+        if shown[0] in (
+            "inventories",
+            "layers",
+            "masks",
+            "samples",
+            "models",
+            "rainfall",
+            "thresholds",
+            "scenarios",
+        ):
             message += f". Give each its own name, as in [{shown[0]}.NAME]"
     else:
         message = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}"

@@ -5,24 +5,31 @@ from graphlib import CycleError, TopologicalSorter
 
 from lsmdb.errors import InputError, suggest
 from lsmdb.study.inventories import SharedInventory
-from lsmdb.study.layers import BUILT_IN, RecodedLayer
+from lsmdb.study.layers import BUILT_IN, DatedLayer, RecodedLayer
+from lsmdb.study.rain import is_rain
 from lsmdb.study.schema import Study
 from lsmdb.terrain import catalogue
 
 
 def check_references(study: Study) -> None:
+    needs_dem = study.models or study.layers or study.masks or study.grid.model_fields_set
+    if not study.grid.dem and (needs_dem or not study.thresholds):
+        raise InputError("'dem' is missing in [grid]. Add it; only thresholds need none.")
     for name in study.grid.factors:
         _require_layer(study, name, "grid.factors")
     _check_recodings(study)
     _check_masks(study)
     _check_models(study)
     _check_designs(study)
+    _check_rain(study)
+    _check_scenarios(study)
 
 
 def _check_models(study: Study) -> None:
     for model, settings in study.models.items():
         for name in settings.predictors or []:
-            _require_layer(study, name, f"models.{model}.predictors")
+            if not is_rain(name):
+                _require_layer(study, name, f"models.{model}.predictors")
         for name in settings.inventories or []:
             _require(name, study.inventories, "inventory", f"models.{model}.inventories")
         if settings.sample:
@@ -35,9 +42,18 @@ def _check_models(study: Study) -> None:
 
 def _check_recodings(study: Study) -> None:
     recoded = {name: each for name, each in study.layers.items() if isinstance(each, RecodedLayer)}
-    for name, layer in recoded.items():
-        _require_layer(study, layer.source, f"layers.{name}.from")
-    _refuse_cycles({name: [layer.source] for name, layer in recoded.items()}, "layers", "recoded")
+    sources = {name: study.sources_of(name) for name in study.layers}
+    for name, made_from in sources.items():
+        for source in made_from:
+            _require_layer(study, source, f"layers.{name}")
+            if isinstance(study.layer(source), DatedLayer):
+                raise InputError(
+                    f"layers.{name}: '{source}' has versions. Use each of them instead."
+                )
+    _refuse_cycles(sources, "layers", "recoded")
+    for name, made_from in sources.items():
+        if len({study.kind(source) for source in made_from}) > 1:
+            raise InputError(f"layers.{name}: its versions must be of one kind.")
     for name, layer in recoded.items():
         has_classes = layer.method in ("merge", "midpoints")
         _require_kind(study, layer.source, has_classes, f"layers.{name}: '{layer.method}'")
@@ -78,6 +94,56 @@ def _check_designs(study: Study) -> None:
         if design.strata and design.strata not in study.masks:
             _require_layer(study, design.strata, f"{where}.strata")
             _require_kind(study, design.strata, True, f"{where}: 'strata'")
+
+
+def _check_rain(study: Study) -> None:
+    users = {f"thresholds.{name}": (each, True) for name, each in study.thresholds.items()}
+    dated = {name: each for name, each in study.models.items() if study.is_dated(name)}
+    for where, (settings, needs_rain) in [
+        *users.items(),
+        *((f"models.{name}", (each, _needs_rain(study, name))) for name, each in dated.items()),
+    ]:
+        for name in settings.inventories or []:
+            _require(name, study.inventories, "inventory", f"{where}.inventories")
+        if settings.rainfall:
+            _require(settings.rainfall, study.rainfall, "rain record", f"{where}.rainfall")
+        elif len(study.rainfall) > 1 or (needs_rain and not study.rainfall):
+            fix = "Name one as its 'rainfall'" if study.rainfall else "Add a [rainfall.NAME] table"
+            raise InputError(f"{where} needs one rain record. {fix}.")
+    zones = {name: each.timezone for name, each in study.inventories.items()}
+    if study.rainfall and (unknown := [name for name, zone in zones.items() if not zone]):
+        raise InputError(
+            f"inventories.{unknown[0]}: its dates meet rain, so give its 'timezone', such as "
+            '"Europe/Rome", "UTC" or "+08:00".'
+        )
+    if study.rainfall and len(set(zones.values())) > 1:
+        raise InputError(
+            "With rain, all inventories need one 'timezone', so that their days are the same."
+        )
+
+
+def _needs_rain(study: Study, model: str) -> bool:
+    design = study.design(model)
+    return bool(study.rain_predictors(model) or (design and study.samples[design].least_rain_mm))
+
+
+def _check_scenarios(study: Study) -> None:
+    for name, scenario in study.scenarios.items():
+        where = f"scenarios.{name}"
+        if scenario.model:
+            _require(scenario.model, study.models, "model", f"{where}.model")
+        for old, new in scenario.layers.items():
+            _require_layer(study, new, f"{where}.layers")
+            if study.kind(old) != study.kind(new):
+                raise InputError(f"{where}.layers: '{old}' and '{new}' must be of one kind.")
+        if wrong := [each for each in scenario.rain if not is_rain(each)]:
+            raise InputError(f"{where}.rain: '{wrong[0]}' is no rain predictor, such as rain_5d.")
+        if not any(name in study.scenarios_of(model) for model in study.models):
+            raise InputError(
+                f"{where}: no model has all the predictors that it changes. Check their names."
+            )
+        if name in ("searched", "landslide_free", "lacks_evidence"):
+            raise InputError(f"{where}: each model has a mask of this name. Rename it.")
 
 
 def _require(name: str, known: Collection[str], what: str, where: str) -> None:

@@ -7,8 +7,9 @@ from pydantic import AfterValidator, Field
 
 from lsmdb.study.designs import Design
 from lsmdb.study.inventories import DuplicateSettings, Inventory
-from lsmdb.study.layers import BUILT_IN, FileLayer, Kind, Layer, RecodedLayer
+from lsmdb.study.layers import BUILT_IN, DatedLayer, FileLayer, Kind, Layer, RecodedLayer
 from lsmdb.study.masks import Mask
+from lsmdb.study.rain import Rainfall, Scenario, ThresholdSettings, is_rain
 from lsmdb.study.sources import Section, Source
 
 # One factor for each property of the ground that the literature uses. docs/predictors.md compares.
@@ -42,7 +43,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class GridSettings(Section):
-    dem: Source
+    dem: Source | None = None  # a study of thresholds alone needs none
     crs: str | None = None
     resolution_m: Positive | None = None
     boundary: Source | None = None
@@ -61,6 +62,8 @@ class ModelSettings(Section):
     predictors: list[str] | None = Field(default=None, min_length=1)
     inventories: list[str] | None = Field(default=None, min_length=1)
     sample: str | None = None
+    rainfall: str | None = None
+    free_rain: bool = False
 
 
 class ValidationSettings(Section):
@@ -71,19 +74,24 @@ class ValidationSettings(Section):
 class Study(Section):
     name: Annotated[str, AfterValidator(_printable)]
     seed: int = Field(default=1, ge=0, lt=2**31)
-    grid: GridSettings
+    grid: GridSettings = Field(default_factory=GridSettings)
     terrain: TerrainSettings = Field(default_factory=TerrainSettings)
     inventories: dict[Name, Inventory] = Field(min_length=1)
     duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
     layers: dict[Name, Layer] = Field(default_factory=dict)
     masks: dict[Name, Mask] = Field(default_factory=dict)
     samples: dict[Name, Design] = Field(default_factory=dict)
+    rainfall: dict[Name, Rainfall] = Field(default_factory=dict)
+    thresholds: dict[Name, ThresholdSettings] = Field(default_factory=dict)
+    scenarios: dict[Name, Scenario] = Field(default_factory=dict)
     models: dict[Name, ModelSettings] = Field(
-        default_factory=lambda: {"gam": ModelSettings()}, min_length=1
+        default_factory=lambda given: (
+            {"gam": ModelSettings()} if getattr(given.get("grid"), "dem", None) else {}
+        )
     )
     validation: ValidationSettings = Field(default_factory=ValidationSettings)
 
-    def layer(self, name: str) -> FileLayer | RecodedLayer | None:
+    def layer(self, name: str) -> FileLayer | RecodedLayer | DatedLayer | None:
         """What `name` stands for, or None for a terrain factor. A layer hides a factor."""
         if name in self.layers:
             return self.layers[name]
@@ -91,15 +99,51 @@ class Study(Section):
 
     def kind(self, name: str) -> Kind:
         layer = self.layer(name)
+        if isinstance(layer, DatedLayer):
+            return self.kind(next(iter(layer.versions.values())))
         return layer.predictor_kind if layer else "continuous"
 
     def predictors(self, model: str) -> list[str]:
         """By default the terrain set and all layers, less those that a recoding replaces."""
         if chosen := self.models[model].predictors:
             return chosen
-        replaced = {each.source for each in self.layers.values() if isinstance(each, RecodedLayer)}
-        names = dict.fromkeys([*DEFAULT_TERRAIN, *self.layers])
-        return [name for name in names if name not in replaced]
+        for_scenarios = {name for each in self.scenarios.values() for name in each.layers.values()}
+        layers = {name: each for name, each in self.layers.items() if name not in for_scenarios}
+        replaced = {source for name in layers for source in self.sources_of(name)}
+        return [name for name in dict.fromkeys([*DEFAULT_TERRAIN, *layers]) if name not in replaced]
+
+    def sources_of(self, name: str) -> list[str]:
+        """The layers that a recoded or dated layer is made from."""
+        layer = self.layer(name)
+        if isinstance(layer, DatedLayer):
+            return list(layer.versions.values())
+        return [layer.source] if isinstance(layer, RecodedLayer) else []
+
+    def rain_predictors(self, model: str) -> list[str]:
+        return [name for name in self.predictors(model) if is_rain(name) and not self.layer(name)]
+
+    def dated_layers(self, model: str) -> dict[str, DatedLayer]:
+        layers = {name: self.layer(name) for name in self.predictors(model)}
+        return {name: each for name, each in layers.items() if isinstance(each, DatedLayer)}
+
+    def is_dated(self, model: str) -> bool:
+        asked = (name := self.design(model)) and self.samples[name].asks_for_dates
+        return bool(asked or self.rain_predictors(model) or self.dated_layers(model))
+
+    def rainfall_named(self, name: str | None) -> str | None:
+        """The record of that name, or else the study's only one."""
+        return name or (next(iter(self.rainfall)) if len(self.rainfall) == 1 else None)
+
+    def scenarios_of(self, model: str) -> dict[str, Scenario]:
+        """Those that name the model, or name none and change something that it uses."""
+        used, has_rain = set(self.predictors(model)), bool(self.rain_predictors(model))
+        return {
+            name: each
+            for name, each in self.scenarios.items()
+            if each.model in (model, None)
+            and used >= {*each.rain, *each.layers}
+            and (has_rain or each.rain_factor == 1)
+        }
 
     def design(self, model: str) -> str | None:
         """The name of a model's sample design. Without `[models]`, the study's only design."""

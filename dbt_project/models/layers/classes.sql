@@ -26,6 +26,17 @@ ranges as (
     from {{ ref('int_source_classes') }}
 ),
 
+-- The versions of a dated layer number their classes alike, by the labels of all of them.
+every_version as (
+    select
+        lsm_core.label_key(classes.label) as label_key,
+        min(classes.label) as label,
+        row_number() over (order by lsm_core.label_key(classes.label) collate "C") as value
+    from {{ source('python', 'classes') }} as classes
+    where classes.key = any({{ parent_keys('version') }})
+    group by lsm_core.label_key(classes.label)
+),
+
 breaks as (
     select
         rank,
@@ -81,3 +92,10 @@ select
     label
 from sectors
 where (select method.name from method) = 'sectors'
+union all
+select
+    own.value as source_from,
+    every_version.value,
+    every_version.label
+from every_version
+left join {{ ref('int_source_classes') }} as own on every_version.label_key = lsm_core.label_key(own.label)

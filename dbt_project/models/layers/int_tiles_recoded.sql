@@ -3,7 +3,7 @@ with rules as materialized (
         array_agg(classes.source_from::real order by classes.source_from) as source_from,
         array_agg(classes.value order by classes.source_from) as new_values
     from {{ ref('classes') }} as classes
-    where classes.key = {{ parent('classes') }}
+    where classes.key = {{ parent('classes') }} and classes.source_from is not null
 )
 
 select

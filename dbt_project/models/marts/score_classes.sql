@@ -29,7 +29,10 @@ held_out as (
     cross join lateral unnest(folds.common_ids, folds.common_scores) as held_out (sample_id, score)
     inner join {{ ref('samples') }} as samples on held_out.sample_id = samples.sample_id
     where
-        folds.key = {{ parent('fit') }} and folds.scheme = 'spatial'
+        folds.key = {{ parent('fit') }} and folds.scheme = (
+            select min(every.scheme collate "C") from {{ source('python', 'folds') }} as every
+            where every.key = {{ parent('fit') }} and every.scheme in ('space_time', 'spatial')
+        )
         and samples.key = {{ parent('common_samples') }}
     group by held_out.sample_id, samples.is_landslide
 ),

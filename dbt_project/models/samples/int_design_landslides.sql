@@ -16,13 +16,29 @@ biased_ground as materialized (
     where regions.key = {{ parent('remove_in') }}
 ),
 
+dated as materialized (
+    select
+        landslides.inventory,
+        landslides.record_no,
+        landslides.point,
+        landslides.any_point,
+        landslides.tile_id,
+        landslides.cell,
+        coalesce(landslides.excluded_reason, moments.excluded_reason) as excluded_reason
+    from {{ ref('int_model_landslides') }} as landslides
+    left join {{ ref('moments') }} as moments
+        on
+            moments.key = {{ parent('moments') }}
+            and landslides.inventory = moments.inventory and landslides.record_no = moments.record_no
+),
+
 placed as materialized (
     select
         landslides.*,
         landslides.excluded_reason is null
         and ({{ parent('remove_in') }} is null or get_bit(biased_ground.cells, landslides.cell) = 1)
             as may_be_removed
-    from {{ ref('int_model_landslides') }} as landslides
+    from dated as landslides
     left join biased_ground on landslides.tile_id = biased_ground.tile_id
 ),
 

@@ -15,6 +15,8 @@ sources:
         description: Viewsheds and buffered masks. The regions model adds to it.
       - name: neighbours
         description: Watersheds that share a border.
+      - name: critical_events
+        description: Each landslide's last rain event before its failure.
       - name: folds
         description: Held-out samples and their scores, one row a fold.
       - name: fold_metrics
@@ -23,7 +25,7 @@ sources:
         description: A map's cells by score, in thousandths.
 
   - name: shared
-    description: Shared inventories, which editors and imports change.
+    description: Shared inventories and rain records, which editors and imports change.
     schema: lsm_core
     tables:
       - name: inventories
@@ -32,3 +34,7 @@ sources:
         description: Every state that a shared record has had, in EPSG:4326.
       - name: snapshots
         description: The revisions that were current when a study read the inventory.
+      - name: rain_sources
+        description: One row a rain record.
+      - name: rain_states
+        description: The rain record that a study read.

@@ -5,8 +5,10 @@ from typing import Any
 from sqlalchemy import (
     Column,
     Double,
+    ForeignKey,
     Integer,
     MetaData,
+    Table,
     Text,
 )
 
@@ -25,3 +27,9 @@ def descriptions() -> list[Column]:
     """What is known of a landslide beside its place and time."""
     names = ("type", "activity", "trigger", "event", "source", "reliability")
     return [*(Column(name, Text) for name in names), Column("accuracy_m", Double)]
+
+
+def product(name: str, comment: str, *columns: Column) -> Table:
+    """Data by key. Columns made with `identifier` complete the primary key."""
+    key: Column = Column("key", ForeignKey("products.key", ondelete="CASCADE"), primary_key=True)
+    return Table(name, metadata, key, *columns, comment=comment)

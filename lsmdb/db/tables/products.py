@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, BIT, JSONB
 
-from lsmdb.db.tables.columns import descriptions, identifier, metadata, required
+from lsmdb.db.tables.columns import descriptions, identifier, metadata, product, required
 
 
 def _geometry(name: str, nullable: bool = True) -> Column:
@@ -31,12 +31,6 @@ def _geometry(name: str, nullable: bool = True) -> Column:
 
 def _study(**options: Any) -> Column:
     return Column("study", ForeignKey("studies.study", ondelete="CASCADE"), **options)
-
-
-def _product(name: str, comment: str, *columns: Column) -> Table:
-    """Data by key. Columns made with `identifier` complete the primary key."""
-    key: Column = Column("key", ForeignKey("products.key", ondelete="CASCADE"), primary_key=True)
-    return Table(name, metadata, key, *columns, comment=comment)
 
 
 Table(
@@ -77,7 +71,7 @@ Table(
     comment="The ledger. A row without an error says that its key's data is complete.",
 )
 
-_product(
+product(
     "grids",
     "The grid of a loaded DEM.",
     required("srid", Integer),
@@ -87,13 +81,13 @@ _product(
     required("width", Integer),
     required("height", Integer),
 )
-_product(
+product(
     "tiles",
     "Layers and maps, in 256 by 256 float32 cells. Empty tiles are not stored.",
     identifier("tile_id"),
     required("rast", Raster(spatial_index=False)),
 )
-_product(
+product(
     "shapes",
     "The features of a vector layer or boundary, as loaded.",
     identifier("shape_no"),
@@ -110,13 +104,13 @@ Table(
     Index("classes_key", "key"),
     comment="The classes of a layer.",
 )
-_product(
+product(
     "notes",
     "Sentences for the report.",
     identifier("note_no"),
     required("note", Text),
 )
-_product(
+product(
     "records",
     "The records of an inventory file, as loaded.",
     identifier("record_no"),
@@ -132,13 +126,13 @@ _product(
     Column("revision", Integer),
     Column("review", Text),
 )
-_product(
+product(
     "snapshots",
     "A shared inventory at one moment: the revision of each of its records.",
     required("fids", ARRAY(BigInteger)),
     required("revisions", ARRAY(Integer)),
 )
-_product(
+product(
     "landslides",
     "Each record's valid outline and one point, or why it cannot be used.",
     identifier("record_no"),
@@ -149,7 +143,7 @@ _product(
     Column("excluded_reason", Text),
     required("bars_absences", Boolean),
 )
-_product(
+product(
     "duplicates",
     "Each record that another source has too, with the record that stands for both.",
     identifier("inventory", Text),
@@ -157,12 +151,12 @@ _product(
     required("winner_inventory", Text),
     required("winner_record_no", Integer),
 )
-_product(
+product(
     "searched_areas",
     "Where landslides were looked for.",
     _geometry("geom", nullable=False),
 )
-_product(
+product(
     "landslide_cells",
     "Each cell that a usable landslide touches, with its place in the landslide.",
     identifier("record_no"),
@@ -175,19 +169,19 @@ _product(
     required("area_m2", Double),
     required("compactness_deg", Double),
 )
-_product(
+product(
     "neighbours",
     "Watersheds that share a border, in both orders.",
     identifier("watershed"),
     identifier("neighbour"),
 )
-_product(
+product(
     "regions",
     "Named masks and their parts: one bit a cell, row by row.",
     identifier("tile_id"),
     required("cells", BIT(varying=True)),
 )
-_product(
+product(
     "masks",
     "The ground that a model maps and can score: one bit a cell.",
     identifier("tile_id"),
@@ -195,7 +189,7 @@ _product(
     required("scorable", BIT(varying=True)),
     required("in_area", BIT(varying=True)),
 )
-_product(
+product(
     "sample_masks",
     "Where a design's samples may fall, for each event or source that has a mask of its own.",
     identifier("part", Text),
@@ -203,7 +197,7 @@ _product(
     required("searched", BIT(varying=True)),
     required("landslide_free", BIT(varying=True)),
 )
-_product(
+product(
     "presences",
     "The landslide cells that a design takes. A record that gives none has a reason.",
     identifier("presence_no"),
@@ -215,7 +209,7 @@ _product(
     Column("cell", Integer),
     _geometry("geom"),
 )
-_product(
+product(
     "samples",
     "Presences and absences.",
     identifier("sample_id"),
@@ -228,7 +222,7 @@ _product(
     required("part", Text),
     Column("stratum", REAL),
 )
-_product(
+product(
     "features",
     "A predictor's values at the samples in one tile.",
     identifier("predictor", Text),
@@ -236,13 +230,13 @@ _product(
     required("sample_ids", ARRAY(Integer)),
     required("cell_values", ARRAY(REAL)),
 )
-_product(
+product(
     "fits",
     "A fitted model, as data.",
     required("model", JSONB),
     required("versions", JSONB),
 )
-_product(
+product(
     "folds",
     "The samples that a fold held out, of its own and of the common test, with their scores.",
     identifier("scheme", Text),
@@ -254,7 +248,7 @@ _product(
     required("common_ids", ARRAY(Integer)),
     required("common_scores", ARRAY(REAL)),
 )
-_product(
+product(
     "fold_metrics",
     "A fold's metrics. The value is null where the fold holds one class only.",
     identifier("scheme", Text),
@@ -263,7 +257,7 @@ _product(
     identifier("fold"),
     Column("value", Double),
 )
-_product(
+product(
     "effects",
     "Effect curves and class effects, in logits.",
     identifier("point_no"),
@@ -277,14 +271,14 @@ _product(
     Column("landslides", Integer),
     required("lacks_evidence", Boolean),
 )
-_product(
+product(
     "score_histograms",
     "A map's cells by score, in thousandths.",
     identifier("thousandth"),
     required("map_cells", BigInteger),
     required("searched_cells", BigInteger),
 )
-_product(
+product(
     "performance",
     "Metrics over all folds.",
     identifier("scheme", Text),
@@ -295,7 +289,7 @@ _product(
     required("folds", Integer),
     required("folds_skipped", Integer),
 )
-_product(
+product(
     "score_classes",
     "Area and landslides in each class of a map.",
     identifier("class_rank"),
@@ -308,7 +302,7 @@ _product(
     required("held_out_landslides", Integer),
     required("held_out_area_km2", Double),
 )
-_product(
+product(
     "runs",
     "A complete study. Its parents in the ledger are all its products.",
     Column("run_id", Integer, Identity(), nullable=False, unique=True),

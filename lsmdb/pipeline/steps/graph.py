@@ -4,13 +4,14 @@ from typing import Any
 
 from lsmdb.db.ledger import Step
 from lsmdb.load.checksum import checksum
+from lsmdb.study.rain import FileRain, RainRule
 from lsmdb.study.schema import Study
 from lsmdb.study.sources import Source
 
 Parents = dict[str, str]
 DEM: Parents = {"dem": "dem"}
 # Settings of a file's table that only later steps read.
-_NOT_FOR_LOADING = {"path", "reference", "unit", "along", "filter", "counts_as"}
+_NOT_FOR_LOADING = {"path", "reference", "unit", "along", "filter", "counts_as", "timezone"}
 
 
 class Graph:
@@ -47,8 +48,16 @@ class Graph:
             "file": ", ".join(path.name for path in source.path),
             "sha256": sha256,
         }
-        settings = dump(source, exclude=_NOT_FOR_LOADING, exclude_none=True) | (more or {})
-        return self.add(name, stage, settings | {"sha256": sha256}, {} if name == "dem" else DEM)
+        unread = (
+            {"path", *RainRule.model_fields} if isinstance(source, FileRain) else _NOT_FOR_LOADING
+        )
+        settings = without_paths(dump(source, exclude=unread, exclude_none=True)) | (more or {})
+        return self.add(
+            name,
+            stage,
+            settings | {"sha256": sha256},
+            {} if stage in ("load_dem", "load_rain") else DEM,
+        )
 
 
 def dump(section: Any, **options: Any) -> dict[str, Any]:
@@ -58,3 +67,11 @@ def dump(section: Any, **options: Any) -> dict[str, Any]:
 def by_name(kind: str, names: list[str]) -> Parents:
     """The steps 'kind:NAME', each in the role of its own name."""
     return {f"{kind}:{name}": f"{kind}:{name}" for name in names}
+
+
+def without_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: without_paths(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if not (key == "path" and isinstance(value, list))
+    }

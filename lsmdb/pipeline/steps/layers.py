@@ -3,7 +3,7 @@
 from typing import Any
 
 from lsmdb.pipeline.steps.graph import DEM, Graph, dump
-from lsmdb.study.layers import FileLayer, RecodedLayer
+from lsmdb.study.layers import DatedLayer, FileLayer, RecodedLayer
 from lsmdb.terrain import catalogue
 
 
@@ -16,11 +16,35 @@ def layer(graph: Graph, name: str) -> str:
             unit = settings.unit or ("m" if settings.kind == "distance" else "")
         elif isinstance(settings, RecodedLayer):
             step, unit = _recoded(graph, name, settings), settings.unit
+        elif isinstance(settings, DatedLayer):
+            step, unit = list(versions(graph, name).values())[-1], settings.unit
         else:
             step, unit = factor(graph, name), _known_factor(name).unit
         graph.aliases[f"layer:{name}"] = step
         graph.layer_facts[name] = {"kind": graph.study.kind(name), "unit": unit}
     return graph.aliases[f"layer:{name}"]
+
+
+def versions(graph: Graph, name: str) -> dict[str, str]:
+    """The step of each version of a dated layer, by its date, the earliest first."""
+    settings = graph.study.layer(name)
+    assert isinstance(settings, DatedLayer)
+    sources = {str(date): source for date, source in sorted(settings.versions.items())}
+    if graph.study.kind(name) != "categorical":
+        return {date: layer(graph, source) for date, source in sources.items()}
+    every = {f"version:{date}": classes(graph, source) for date, source in sources.items()}
+    steps = {}
+    for date, source in sources.items():
+        table = graph.aliases[f"classes:{name}"] = graph.add(
+            f"classes:{name}:{date}",
+            "classes",
+            {"method": "align", "rules": [], "breaks": []},
+            every | {"source_classes": classes(graph, source)},
+        )
+        steps[date] = graph.add(
+            f"layer:{name}:{date}", "tiles", {}, {"source": layer(graph, source), "classes": table}
+        )
+    return steps
 
 
 def classes(graph: Graph, name: str) -> str:

@@ -1,0 +1,94 @@
+"""A stored sample and its features, as the rows that a model is fitted or tested on."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from psycopg import Connection
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from lsmdb.db import frames, tiles
+from lsmdb.pipeline.steps import BASELINE_SLOPE
+
+_DAY_S = 86_400
+_FEWEST_YEARS = 3
+_STORM_GAP_S = 10 * _DAY_S
+
+
+def read_samples(connection: Connection, key: tiles.Key, times: str | None = None) -> pd.DataFrame:
+    """In the order of their ids. With `times`, only those that have a date, with `time` in seconds."""
+    return frames.read_frame(
+        connection,
+        "select sample_id, is_landslide, ST_X(geom) as x, ST_Y(geom) as y, "
+        "tile_id::bigint * 65536 + cell as cell_id, inventory, record_no, "
+        "(select extract(epoch from moment)::float8 from lsm_core.sample_times as times "
+        " where times.key = %s and times.sample_id = samples.sample_id) as time "
+        "from lsm_core.samples where key = %s order by sample_id",
+        times,
+        key,
+    ).pipe(lambda rows: rows.dropna(subset="time").reset_index(drop=True) if times else rows)
+
+
+def read_features(connection: Connection, key: tiles.Key, sample_ids: pd.Series) -> pd.DataFrame:
+    """One row for each of these samples, and one column a predictor."""
+    columns: dict[str, np.ndarray] = {}
+    [(last,)] = connection.execute(
+        "select max(id) from lsm_core.features, unnest(sample_ids) as id where key = %s and predictor = %s",
+        [key, BASELINE_SLOPE],
+    )
+    for predictor, ids, values in connection.execute(
+        "select predictor, sample_ids, cell_values from lsm_core.features where key = %s",
+        [key],
+        binary=True,
+    ):
+        if predictor not in columns:
+            columns[predictor] = np.full(last + 1, np.nan)
+        columns[predictor][ids] = values
+    return pd.DataFrame({name: values[sample_ids] for name, values in columns.items()})
+
+
+def as_rows(
+    samples: pd.DataFrame,
+    features: pd.DataFrame,
+    predictors: list[str],
+    labels: dict[str, dict[int, str]],
+) -> dict[str, Any]:
+    """The arguments of `cross_validate`, or the fields of a `CommonTest`."""
+    classes = {
+        name: pd.Categorical(features[name].map(each), sorted(set(each.values())))
+        for name, each in labels.items()
+    }
+    rows = {
+        "X": features[predictors].assign(**classes),
+        "y": samples["is_landslide"].to_numpy(),
+        "xy": samples[["x", "y"]].to_numpy(),
+        "groups": samples["group"].to_numpy(),
+        "slope": features[BASELINE_SLOPE].to_numpy(),
+    }
+    return rows | {
+        name: samples[name].to_numpy() for name in ("time", "period") if "period" in samples
+    }
+
+
+def groups(samples: pd.DataFrame) -> np.ndarray:
+    """Rows that share a landslide or a cell, directly or through others, share a group."""
+    cell = pd.factorize(samples["cell_id"])[0]
+    presences = samples[samples["is_landslide"]]
+    landslide = len(samples) + presences.groupby(["inventory", "record_no"]).ngroup()
+    links = (np.ones(len(presences)), (cell[presences.index], landslide))
+    graph = coo_array(links, shape=(2 * len(samples),) * 2)
+    return connected_components(graph, directed=False)[1][cell]
+
+
+def periods(times: np.ndarray, failures: np.ndarray) -> np.ndarray:
+    """What is held out whole in time: each year or, with few years, each storm and the days before it."""
+
+    def years(seconds: np.ndarray) -> np.ndarray:
+        return seconds.astype("datetime64[s]").astype("datetime64[Y]").astype(int)
+
+    if len(np.unique(years(failures))) >= _FEWEST_YEARS:
+        return years(times)
+    days = np.unique(failures)
+    last_of_storm = days[:-1][np.diff(days) > _STORM_GAP_S]
+    return np.searchsorted(last_of_storm, times)
