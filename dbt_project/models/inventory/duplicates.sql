@@ -11,8 +11,7 @@ squares as materialized (
         landslides.inventory,
         landslides.source,
         landslides.dimension,
-        square_x,
-        square_y
+        (square_x::bigint << 32) + square_y as square
     from landslides
     cross join
         lateral (select greatest(4 * {{ setting('distance_m') }}::float8, 100)) as square (side)
@@ -35,7 +34,7 @@ neighbours as materialized (
         winner.rank as winner
     from squares as loser
     inner join squares as winner
-        on loser.square_x = winner.square_x and loser.square_y = winner.square_y
+        on loser.square = winner.square
     where
         loser.rank > winner.rank
         and (

@@ -1,8 +1,7 @@
 -- The landslides of the inventories that are parents of the job, each with its cell.
 with duplicates as (
     select
-        duplicates.inventory,
-        duplicates.record_no,
+        row(duplicates.inventory, duplicates.record_no)::text as record,
         'duplicate' as reason
     from {{ ref('duplicates') }} as duplicates
     where duplicates.key = {{ parent('duplicates') }}
@@ -21,7 +20,7 @@ select
 from {{ ref('landslides') }} as landslides
 inner join ({{ parents('landslides') }}) as inventories on landslides.key = inventories.key
 left join duplicates
-    on inventories.name = duplicates.inventory and landslides.record_no = duplicates.record_no
+    on duplicates.record = row(inventories.name, landslides.record_no)::text collate "C"
 cross join {{ ref('stg_grid') }} as grid
 cross join lateral ({{ cell_of('landslides.point') }}) as place
 where landslides.key = any({{ parent_keys('landslides') }})

@@ -52,5 +52,5 @@ select
     )::int as rank
 from landslides
 inner join records
-    on landslides.inventory = records.inventory and landslides.record_no = records.record_no
+    on {{ same('landslides', 'records') }}
 cross join priorities

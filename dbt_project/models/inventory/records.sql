@@ -32,7 +32,7 @@ placed as (
         ) as is_near
     from wanted
     inner join {{ source('shared', 'revisions') }} as revisions
-        on wanted.fid = revisions.fid and wanted.revision = revisions.revision
+        on {{ same('wanted', 'revisions', ['fid', 'revision']) }}
     cross join home
 )
 

@@ -10,7 +10,7 @@ with landslides as (
         end as grouping
     from {{ ref('int_model_landslides') }} as landslides
     inner join {{ ref('int_model_records') }} as records
-        on landslides.inventory = records.inventory and landslides.record_no = records.record_no
+        on {{ same('landslides', 'records') }}
     where landslides.excluded_reason is null
 ),
 

@@ -15,7 +15,7 @@ with landslides as materialized (
         end as moment
     from {{ ref('int_model_landslides') }} as landslides
     inner join {{ ref('int_model_records') }} as records
-        on landslides.inventory = records.inventory and landslides.record_no = records.record_no
+        on {{ same('landslides', 'records') }}
     cross join (select {{ setting('dating') }} ->> 'resolution' as name) as unit
     where landslides.excluded_reason is null
 ),

@@ -16,13 +16,13 @@ with presences as (
         ) as started
     from {{ ref('samples') }} as samples
     inner join {{ ref('moments') }} as moments
-        on samples.inventory = moments.inventory and samples.record_no = moments.record_no
+        on {{ same('samples', 'moments') }}
     inner join {{ ref('int_model_records') }} as records
-        on samples.inventory = records.inventory and samples.record_no = records.record_no
+        on {{ same('samples', 'records') }}
     left join {{ source('python', 'critical_events') }} as critical
         on
             critical.key = {{ parent('critical_events') }} and critical.excluded_reason is null
-            and samples.inventory = critical.inventory and samples.record_no = critical.record_no
+            and {{ same('samples', 'critical') }}
     where samples.key = {{ parent('samples') }} and moments.key = {{ parent('moments') }}
 ),
 

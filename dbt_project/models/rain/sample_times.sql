@@ -39,7 +39,7 @@ dealt as materialized (
             count(*) as presences
         from storms
         group by storms.part, storms.stratum
-    ) as sizes on absences.part = sizes.part and absences.stratum = sizes.stratum
+    ) as sizes on {{ same('absences', 'sizes', ['part', 'stratum']) }}
 ),
 
 spans as materialized (
@@ -56,7 +56,7 @@ spans as materialized (
             else (select max(every.last_moment) from storms as every)
         end as last_moment
     from dealt
-    inner join storms on dealt.part = storms.part and dealt.stratum = storms.stratum and dealt.rank = storms.rank
+    inner join storms on {{ same('dealt', 'storms', ['part', 'stratum', 'rank']) }}
 )
 
 select
@@ -68,7 +68,7 @@ select
     moments.distance_m
 from {{ ref('samples') }} as samples
 inner join {{ ref('moments') }} as moments
-    on samples.inventory = moments.inventory and samples.record_no = moments.record_no
+    on {{ same('samples', 'moments') }}
 where samples.key = {{ parent('samples') }} and moments.key = {{ parent('moments') }}
 union all
 select

@@ -29,7 +29,7 @@ dated as materialized (
     left join {{ ref('moments') }} as moments
         on
             moments.key = {{ parent('moments') }}
-            and landslides.inventory = moments.inventory and landslides.record_no = moments.record_no
+            and {{ same('landslides', 'moments') }}
 ),
 
 placed as materialized (
@@ -56,7 +56,7 @@ landslides as (
         ) as lot
     from placed as landslides
     inner join {{ ref('int_model_records') }} as records
-        on landslides.inventory = records.inventory and landslides.record_no = records.record_no
+        on {{ same('landslides', 'records') }}
 ),
 
 ranked as (

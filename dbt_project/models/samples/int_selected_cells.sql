@@ -15,7 +15,7 @@ candidates as (
         row_number() over (partition by cells.inventory, cells.record_no) = 1 as is_first
     from cells
     inner join {{ ref('int_design_landslides') }} as landslides
-        on cells.inventory = landslides.inventory and cells.record_no = landslides.record_no
+        on {{ same('cells', 'landslides') }}
     where
         landslides.excluded_reason is null
         and (cells.is_covered or {{ text_setting('cells') }} != 'covered')

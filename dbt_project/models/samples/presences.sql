@@ -16,7 +16,7 @@ points as (
             cells.inventory,
             cells.record_no
         from {{ ref('int_selected_cells') }} as cells
-    ) as selected on landslides.inventory = selected.inventory and landslides.record_no = selected.record_no
+    ) as selected on {{ same('landslides', 'selected') }}
     where
         landslides.excluded_reason is null and {{ text_setting('cells') }} in ('point', 'any')
         and (jsonb_array_length({{ setting('select') }}) = 0 or selected.record_no is not null)
@@ -86,7 +86,7 @@ of_parts as materialized (
         placed.is_in_area,
         hashint4extended(placed.cell, landslides.lot # placed.tile_id) as lot
     from landslides
-    left join placed on landslides.inventory = placed.inventory and landslides.record_no = placed.record_no
+    left join placed on {{ same('landslides', 'placed') }}
 ),
 
 -- A mask that limits absences limits landslides too. Otherwise the model would learn the mask.
@@ -107,7 +107,7 @@ judged as materialized (
             when coalesce(get_bit(searched.cells, of_parts.cell), 0) = 0 then 'outside the mask'
         end as excluded_reason
     from of_parts
-    left join searched on of_parts.part = searched.part and of_parts.tile_id = searched.tile_id
+    left join searched on {{ same('of_parts', 'searched', ['part', 'tile_id']) }}
 ),
 
 ranked as (
