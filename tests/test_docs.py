@@ -9,7 +9,7 @@ import pytest
 import lsmdb
 from docs.generate import DOCS, pages
 from lsmdb.pipeline.demo import write_demo
-from lsmdb.study import designs, inventories, layers, masks, schema, sources
+from lsmdb.study import designs, inventories, layers, masks, rain, rain_source, schema, sources
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
@@ -27,7 +27,7 @@ def test_every_setting_is_in_the_reference():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     sections = {
         each
-        for module in (designs, inventories, layers, masks, schema, sources)
+        for module in (designs, inventories, layers, masks, rain, rain_source, schema, sources)
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, sources.Section)
     }

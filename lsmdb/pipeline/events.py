@@ -1,7 +1,8 @@
 """The stages that find rain events and fit thresholds to them."""
 
 from dataclasses import replace
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -69,33 +70,37 @@ def _rules(job: Job) -> rainfall.EventRules:
 def critical_events(connection: Connection, job: Job) -> None:
     """At the nearest gauge with a complete enough day before the failure."""
     source, rule = rain.of_state(connection, job.parents["rain"]), job.settings["rule"]
+    is_daily = source.step_s == 86_400
     values = {
         "inventories": Jsonb(job.group("landslides")),
-        "is_daily": source.step_s == 86_400,
+        "is_daily": is_daily,
         "timezone": job.settings["timezone"],
         "source": source.source_id,
         "rule": Jsonb(rule | {"method": "nearest"}),
         "moments": job.parents["moments"],
     }
-    rows: list[list[Any]] = [list(row) for row in connection.execute(_FAILURES, values)]
-    found, series, loaded = [], (np.empty(0), 0), None
-    for inventory, record_no, site_no, distance_m, cut_s, reason in sorted(
-        rows, key=lambda row: row[2] or 0
-    ):
-        event = None
-        if site_no is not None and not reason:
-            series, loaded = (
-                series if site_no == loaded else rain.read_series(connection, source, site_no),
-                site_no,
-            )
-            # In summer time, a day ends an hour before its daily step.
-            cut_s += 3600 * values["is_daily"]
-            event = rainfall.critical_event(*series, source.step_s, int(cut_s), _rules(job))
-        times = (
+    rules = _rules(job)
+
+    @lru_cache(maxsize=1)
+    def series(site_no: int) -> tuple[np.ndarray, int]:
+        return rain.read_series(connection, source, site_no)
+
+    @cache
+    def event_at(site_no: int, cut_s: int) -> rainfall.Event | None:
+        return rainfall.critical_event(*series(site_no), source.step_s, cut_s, rules)
+
+    found = []
+    failures = sorted(connection.execute(_FAILURES, values), key=lambda row: row[2] or 0)
+    for inventory, record_no, site_no, distance_m, cut_s, reason in failures:
+        # In summer time, a day ends an hour before its daily step.
+        event = (
+            None if reason or site_no is None else event_at(site_no, int(cut_s) + 3600 * is_daily)
+        )
+        facts = (
             (_moment(event.start_s), _moment(event.end_s), event.total_mm) if event else (None,) * 3
         )
         reason = reason or _fault(site_no, event, rule["completeness"])
-        found.append((inventory, record_no, site_no, distance_m, *times, reason))
+        found.append((inventory, record_no, site_no, distance_m, *facts, reason))
     columns = "inventory record_no site_no distance_m started_at ended_at total_mm excluded_reason"
     frames.write_frame(
         connection, "critical_events", job.key, pd.DataFrame(found, None, columns.split(), object)
@@ -112,8 +117,8 @@ def _fault(site_no: int | None, event: rainfall.Event | None, completeness: floa
     return None
 
 
-def _moment(seconds: Any) -> Any:
-    return pd.to_datetime(seconds, unit="s", utc=True)
+def _moment(seconds: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
 
 
 def rain_events(connection: Connection, job: Job) -> None:

@@ -55,6 +55,9 @@ def import_rain(
     connection: Connection, name: str, source: RainSource, forecast: bool = False
 ) -> tuple[Changes, list[str]]:
     """In one transaction. New readings replace old ones, but a gap in the file erases nothing."""
+    if (known := rain.shared(connection, name)) and not source.step_minutes:
+        # A file with one new reading cannot show its step.
+        source = source.model_copy(update={"step_minutes": known.step_s // 60})
     record = read_rain(source)
     with connection.transaction():
         connection.execute(
