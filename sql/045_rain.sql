@@ -149,9 +149,10 @@ as $$ select case when readings * step_s >= 300 * 86400 then total_mm / (reading
 
 -- The sites that may give a place its rain, best first: the gauges within the distance limit, or the
 -- four cells around it with their bilinear weights. A grid ends half a cell beyond its outer centres.
-create or replace function lsm_core.rain_sites_near(query jsonb, place geometry)
+-- Gauges whose record does not reach the steps from `first` to `last` are skipped, unless those are null.
+create or replace function lsm_core.rain_sites_near(query jsonb, place geometry, first int, last int)
 returns table (site_no int, distance_m float8, weight float8, mean_annual_mm float8)
-language plpgsql stable strict parallel safe rows 4
+language plpgsql stable parallel safe rows 4
 set search_path from current
 as $$
 declare
@@ -160,6 +161,7 @@ declare
     lattice jsonb := query -> 'lattice';
     x float8 := ST_X(place);
     y float8 := ST_Y(place);
+    reach float8 := limit_m / 111195 / greatest(cosd(least(abs(y) + limit_m / 111195, 90)), 1e-9);
     columns int;
     rows int;
 begin
@@ -173,6 +175,8 @@ begin
                 sind((lat - y) / 2) ^ 2 + cosd(lat) * cosd(y) * sind((lon - x) / 2) ^ 2, 1
             ))) offset 0) as apart (m)
         where source_id = of_source and lat between y - limit_m / 111195 and y + limit_m / 111195
+            and abs(lon - x) not between reach and 360 - reach
+            and (first is null or first_step <= last and last_step >= first)
             and apart.m <= limit_m
         order by apart.m, site.site_no;
         return;
@@ -217,9 +221,11 @@ set search_path from current
 as $$
 declare
     step_s int := query -> 'step_s';
-    -- Daily steps keep standard time, so a day in summer time ends an hour before its step does.
+    -- A daily step counts if it ends a little later. It keeps standard time, so in summer that is an
+    -- hour. A hindcast allows 12 hours, and so takes the step that overlaps its day most.
+    slack_s int := step_s / 86400 * coalesce((query -> 'daily_slack_s')::int, 3600);
     last int := floor(
-        (extract(epoch from until) - (query -> 'origin_s')::int + (step_s / 86400) * 3600) / step_s
+        (extract(epoch from until) - (query -> 'origin_s')::int + slack_s) / step_s
     ) - 1;
     first int := last - (query -> 'steps')::int + 1;
     wanted int := case when query ->> 'method' = 'nearest' and query -> 'lattice' = 'null' then 1 else 4 end;
@@ -233,7 +239,12 @@ begin
         mm := '{}';
         return;
     end if;
-    for site in select * from lsm_core.rain_sites_near(query, place) where until is not null loop
+    if until is null or place is null then
+        return;
+    end if;
+    for site in
+        select * from lsm_core.rain_sites_near(query, place, case when not with_forecast then first end, last)
+    loop
         series := lsm_core.rain_series((query -> 'source')::int, site.site_no, false, first, last);
         filled := case when with_forecast and 'NaN' = any(series) then array(
             select coalesce(nullif(observed, 'NaN'), forecast)
@@ -260,7 +271,7 @@ end
 $$;
 
 -- Dates an absence: the first of its seeded draws, from `first` to `last` in steps of `unit`, that has
--- rain data and passes the filter on days. The query's last predictor is that day's rain, if filtered.
+-- rain data and passes the filter on days, which reads the query's last predictor.
 create or replace function lsm_core.date_absence(
     query jsonb, dating jsonb, place geometry, first timestamp, last timestamp, lot bigint
 )
@@ -280,7 +291,7 @@ begin
             return next;
             return;
         end if;
-        exit when draw = 1 and mm is null and not exists (select from lsm_core.rain_sites_near(query, place));
+        exit when draw = 1 and mm is null and not exists (select from lsm_core.rain_sites_near(query, place, null, null));
     end loop;
 end
 $$;

@@ -61,7 +61,7 @@ select
 from lsm_core.run_rain as rain
 inner join lsm_core.rain_sources as sources on rain.source_id = sources.source_id;
 
-comment on view lsm.run_rainfall is 'The rain records that each run read, and whether they were corrected since.';
+comment on view lsm.run_rainfall is 'The rain records of each run, and whether they were corrected since.';
 
 create or replace view lsm.rain_events as
 select
@@ -269,7 +269,10 @@ declare
     margin float8;
 begin
     select * into run from lsm_core.run_models as m where m.study = $1 and m.model = $2 and is_published;
-    if run.settings -> 'epochs' is null then
+    if run.model is null and model like '%.%' then
+        raise exception 'the scenario % has its own rain, and takes no date', quote_literal(model)
+            using errcode = 'invalid_parameter_value';
+    elsif run.settings -> 'epochs' is null then
         return lsm.susceptibility_at(study, model, geom);
     end if;
     select run.keys ->> format('static:%s:%s', $2, max(epoch)) into static

@@ -252,6 +252,7 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("total_mm", sa.Double(), nullable=True),
+        sa.Column("ran_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("excluded_reason", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "inventory", "record_no"),
@@ -503,7 +504,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("key"),
         sa.UniqueConstraint("name"),
         schema="lsm_core",
-        comment="A shared record has a name, and a study's own a key. Step i starts at origin_s + i * step_s.",
+        comment="Shared by name, or a study's own by key. Step i starts at origin_s + i * step_s.",
     )
     op.create_table(
         "rain_states",
@@ -600,7 +601,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["key"], ["lsm_core.products.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key", "sample_id"),
         schema="lsm_core",
-        comment="The date of each sample, and its rain. An absence that found no day with rain data has no row.",
+        comment="Each sample's date and rain. An absence that found no day with data has no row.",
     )
     op.create_table(
         "samples",

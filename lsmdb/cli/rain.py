@@ -52,14 +52,13 @@ def import_(
     with connect(say) as connection, as_options():
         changes, notes = import_rain(connection, name, source, forecast)
         stale = connection.execute(
-            "select study from lsm.run_rainfall where shared = %s and is_published and is_stale order by 1",
+            "select study from lsm.run_rainfall where shared = %s and is_published and is_stale"
+            " order by 1",
             [name],
         ).fetchall()
     for note in notes:
         say(note)
-    print(
-        f"Readings: {changes.appended:,} added, {changes.corrected:,} corrected, {changes.unchanged:,} unchanged"
-    )
+    print("Readings:", ", ".join(f"{count:,} {what}" for what, count in vars(changes).items()))
     if stale:
         print(f"Stale until they are run again: {', '.join(study for (study,) in stale)}")
 

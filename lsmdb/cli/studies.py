@@ -1,5 +1,6 @@
 """Commands that start, run, list and remove studies."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,6 @@ study = typer.Typer(help="The studies in the database.", no_args_is_help=True)
 _HEADLINE = {
     "place and time": ("space_time", "auroc"),
     "spatial AUROC": ("spatial", "auroc"),
-    "on the common test": ("spatial", "auroc_common"),
     "random AUROC": ("random", "auroc"),
     "slope alone": ("spatial", "auroc_slope_only"),
     "without flat ground": ("spatial", "auroc_without_flat"),
@@ -23,6 +23,13 @@ _THRESHOLDS = """
         mm_24h::numeric(9, 1)
     from lsm.rain_thresholds where study = %s order by 1, label <> 'all', 2
 """
+
+
+def _headline(means: dict[tuple[str, str, str], Decimal | None], model: str) -> Decimal | None:
+    """The lower of the model's own sample and the common test, under the strictest scheme."""
+    scheme = "space_time" if (model, "space_time", "auroc") in means else "spatial"
+    both = (means.get((model, scheme, metric)) for metric in ("auroc", "auroc_common"))
+    return min((each for each in both if each is not None), default=None)
 
 
 def run(
@@ -53,10 +60,11 @@ def run(
         shown = {
             name: key for name, key in _HEADLINE.items() if any((m, *key) in means for m in models)
         }
-        print_rows(
-            ["model", *shown],
-            [[m, *(means.get((m, *key)) for key in shown.values())] for m in models],
-        )
+        table = [
+            [m, _headline(means, m), *(means.get((m, *key)) for key in shown.values())]
+            for m in models
+        ]
+        print_rows(["model", "AUROC to quote", *shown], table)
         print()
     if thresholds:
         print_rows(["threshold", "of", "landslides", "E, mm", "at 24 h"], thresholds)

@@ -16,6 +16,7 @@ from lsmdb.db.ledger import Job
 from lsmdb.errors import InputError
 from lsmdb.grid import Grid
 from lsmdb.load.classes import class_codes
+from lsmdb.pipeline.steps.rain import HALF_DAY_S
 
 # A landslide this long after the last rain event was not triggered by it.
 _LONGEST_DRY_H = 48
@@ -38,6 +39,26 @@ _FAILURES = """
     cross join lsm_core.rain_of(query, ST_Transform(point, 4326), cut, false) as rain
     where moments.key = %(moments)s
     order by inventory, record_no
+"""
+# With the value of a field or column of each landslide, whatever the case of its name.
+_EVENTS = """
+    select
+        extract(epoch from started_at)::float8 as start_s, extract(epoch from ended_at)::float8 as end_s,
+        total_mm, latest - earliest >= interval '1 hour' as lacks_hour,
+        (
+            select value from jsonb_each_text(
+                attributes || jsonb_strip_nulls(to_jsonb(record) - 'geom')
+                || jsonb_build_object('inventory', inventory)
+            )
+            where lower(key) = lower(%s) order by key desc limit 1
+        ) as label
+    from lsm_core.critical_events as events
+    cross join lateral (
+        select * from lsm_core.records
+        where key = (%s ->> inventory)::uuid and record_no = events.record_no offset 0
+    ) as record
+    where events.key = %s and excluded_reason is null
+    order by inventory, events.record_no
 """
 
 
@@ -76,7 +97,7 @@ def critical_events(connection: Connection, job: Job) -> None:
         "is_daily": is_daily,
         "timezone": job.settings["timezone"],
         "source": source.source_id,
-        "rule": Jsonb(rule | {"method": "nearest"}),
+        "rule": Jsonb(rule | {"method": "nearest", "daily_slack_s": HALF_DAY_S}),
         "moments": job.parents["moments"],
     }
     rules = _rules(job)
@@ -85,6 +106,16 @@ def critical_events(connection: Connection, job: Job) -> None:
     def series(site_no: int) -> tuple[np.ndarray, int]:
         return rain.read_series(connection, source, site_no)
 
+    @lru_cache(maxsize=1)
+    def ends(site_no: int) -> np.ndarray:
+        return rainfall.find_events(*series(site_no), source.step_s, rules)["end_s"].to_numpy()
+
+    def facts(site_no: int, event: rainfall.Event) -> tuple[datetime, datetime, float, datetime]:
+        """The last is when the rain, uncut, ended."""
+        later = ends(site_no)[ends(site_no) >= event.end_s]
+        ran_until = later[0] if len(later) else event.end_s
+        return _moment(event.start_s), _moment(event.end_s), event.total_mm, _moment(ran_until)
+
     @cache
     def event_at(site_no: int, cut_s: int) -> rainfall.Event | None:
         return rainfall.critical_event(*series(site_no), source.step_s, cut_s, rules)
@@ -92,16 +123,16 @@ def critical_events(connection: Connection, job: Job) -> None:
     found = []
     failures = sorted(connection.execute(_FAILURES, values), key=lambda row: row[2] or 0)
     for inventory, record_no, site_no, distance_m, cut_s, reason in failures:
-        # In summer time, a day ends an hour before its daily step.
+        # Of daily steps, the last is the one that overlaps the failure's day most.
         event = (
-            None if reason or site_no is None else event_at(site_no, int(cut_s) + 3600 * is_daily)
+            None
+            if reason or site_no is None
+            else event_at(site_no, int(cut_s) + HALF_DAY_S * is_daily)
         )
-        facts = (
-            (_moment(event.start_s), _moment(event.end_s), event.total_mm) if event else (None,) * 3
-        )
+        known = facts(site_no, event) if event else (None,) * 4
         reason = reason or _fault(site_no, event, rule["completeness"])
-        found.append((inventory, record_no, site_no, distance_m, *facts, reason))
-    columns = "inventory record_no site_no distance_m started_at ended_at total_mm excluded_reason"
+        found.append((inventory, record_no, site_no, distance_m, *known, reason))
+    columns = "inventory record_no site_no distance_m started_at ended_at total_mm ran_until excluded_reason"
     frames.write_frame(
         connection, "critical_events", job.key, pd.DataFrame(found, None, columns.split(), object)
     )
@@ -149,21 +180,20 @@ def thresholds(connection: Connection, job: Job) -> None:
     by = job.settings["by"]
     events = frames.read_frame(
         connection,
-        "select extract(epoch from started_at)::float8 as start_s, extract(epoch from ended_at)::float8 as end_s, "
-        "total_mm, (select value from lsm_core.records as record, jsonb_each_text("
-        "    attributes || jsonb_strip_nulls(to_jsonb(record) - 'geom') || jsonb_build_object('inventory', inventory)"
-        "  ) as field where record.key = (%s ->> inventory)::uuid and record_no = events.record_no"
-        "  and lower(field.key) = lower(%s) order by field.key desc limit 1) as label "
-        "from lsm_core.critical_events as events where key = %s and excluded_reason is null "
-        "order by inventory, record_no",
-        Jsonb(job.group("records")),
+        _EVENTS,
         by,
+        Jsonb(job.group("records")),
         job.parents["critical_events"],
     )
     events["duration_h"] = (events["end_s"] - events["start_s"]) / 3600
     events["storm"] = rainfall.storms(events["start_s"], events["end_s"])
     _write_threshold(connection, job, "all", events)
     notes = []
+    if count := int(events["lacks_hour"].sum()):
+        notes.append(
+            f"Landslides dated only to the day: {count:,}. Their events include rain that fell after the "
+            "failure, so the threshold may be too high."
+        )
     if by:
         codes, labels = class_codes(events["label"])
         if not labels:

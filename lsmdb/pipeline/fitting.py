@@ -41,11 +41,12 @@ def fit(connection: Connection, job: Job) -> None:
     model = learner(
         settings["learner"], reference=reference, balance=True, increasing=rising, clamped=rain
     )
-    own = rows.pop("")
+    own = rows[""]
     validation = cross_validate(
         model,
         **own,
-        **{prefix.rstrip("_"): CommonTest(**each) for prefix, each in rows.items()},
+        common=CommonTest(**rows["common_"]),
+        ordinary=CommonTest(**rows["ordinary_"]) if rain else None,
         probe=lambda fitted: {name: fitted.steepest_rise(name) for name in rain},
         **{name: settings[name] for name in ("folds", "repeats", "draws", "seed")},
     )

@@ -10,6 +10,7 @@ from lsmdb.db.ledger import Job
 from lsmdb.db.runs import Run
 from lsmdb.errors import InputError, suggest
 from lsmdb.grid import Grid
+from lsmdb.load.text import label_key
 from lsmdb.pipeline.weather import notes_on, read_weather
 from lsmdb.scores import score_of
 
@@ -40,6 +41,15 @@ def predict(connection: Connection, job: Job) -> None:
     labels = {
         name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
     }
+    for name, key in job.group("learnt").items():
+        learnt = list(frames.read_labels(connection, key).values())
+        known = {label_key(label): label for label in learnt}
+        for code, label in labels[name].items():
+            if label_key(label) not in known:
+                raise InputError(
+                    f"'{name}' has no class '{label}', so its effect is unknown. {suggest(label, learnt)}"
+                )
+            labels[name][code] = known[label_key(label)]
     lacking = {}
     for name, of_layer in labels.items():
         doubtful = set(model.lacking_evidence(name, of_layer.values()))

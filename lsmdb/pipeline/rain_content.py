@@ -80,7 +80,8 @@ def _threshold(connection: Connection, run: Run, name: str) -> ThresholdContent:
             "select reason, count(*) as landslides from ("
             "  select coalesce(events.excluded_reason, landslides.excluded_reason) as reason "
             "  from lsm_core.run_landslides as landslides left join lsm_core.critical_events as events "
-            "  on events.key = %s and (events.inventory, events.record_no) = (landslides.inventory, landslides.record_no) "
+            "  on events.key = %s and events.inventory = landslides.inventory "
+            "  and events.record_no = landslides.record_no "
             "  where run_id = %s and landslides.inventory = any(%s)"
             ") as reasons where reason is not null group by reason order by reason",
             run.keys[f"critical_events:thresholds.{name}"],

@@ -1,6 +1,7 @@
 """Storing rain: a study's own record, or an import into a shared one."""
 
 import struct
+import time
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -89,8 +90,8 @@ def _create(
 def _require_alike(stored: StoredRain, record: RainRecord, subject: str) -> None:
     if (stored.step_s, stored.origin_s) != (record.step_s, record.origin_s):
         raise InputError(
-            f"{subject}: its steps last {record.step_s // 60} minutes and start {record.origin_s // 60} past "
-            f"the UTC step, and the record's {stored.step_s // 60} and {stored.origin_s // 60}. Check the time "
+            f"{subject}: its steps last {record.step_s // 60} minutes and start {record.origin_s // 60} "
+            f"past the UTC step, and the record's {stored.step_s // 60} and {stored.origin_s // 60}. Check the time "
             "zone and the step, or import it under another name."
         )
     lattice = asdict(record.lattice) if record.lattice else {}
@@ -134,6 +135,11 @@ def _store(
     for site, (first, values) in zip(sites.itertuples(), record.series, strict=True):
         if not (steps := first + np.flatnonzero(~np.isnan(values))).size:
             continue
+        if not forecast and stored.origin_s + int(steps[-1]) * stored.step_s > time.time() + 86_400:
+            raise InputError(
+                f"Gauge '{site.site}' has readings in the future. Correct their dates, or import a forecast "
+                "with --forecast."
+            )
         before = first % CHUNK
         grid = np.pad(
             values, (before, -(before + len(values)) % CHUNK), constant_values=np.nan
@@ -170,7 +176,7 @@ def _store(
 
     cursor = connection.cursor()
     cursor.executemany(
-        "delete from lsm_core.rain_chunks where source_id = %s and is_forecast = %s and site_no = %s and chunk = %s",
+        "delete from lsm_core.rain_chunks where (source_id, is_forecast, site_no, chunk) = (%s, %s, %s, %s)",
         [(stored.source_id, forecast, *each) for each in replaced],
     )
     with cursor.copy("copy lsm_core.rain_chunks from stdin (format binary)") as copy:

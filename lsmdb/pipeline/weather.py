@@ -78,8 +78,8 @@ def read_weather(
 
 def notes_on(weather: Weather) -> list[str]:
     shares = {
-        "Rain is beyond all that the model has seen on {} of the grid. Scores there are those of the most that "
-        "it has seen, and may be too low.": weather.is_clamped,
+        "Rain is beyond all that the model has seen on {} of the grid. Scores there are those of the "
+        "most that it has seen, and may be too low.": weather.is_clamped,
         "Rain is missing on {} of the grid, which has no score.": np.isnan(weather.logits),
         "Rain is a forecast on {} of the grid.": weather.is_forecast,
     }

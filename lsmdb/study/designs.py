@@ -53,7 +53,7 @@ class Design(Section):
     strata: str | None = None
     draws: int | None = Field(default=None, ge=1, le=1000)
 
-    dates: Literal["event", "wet_days", "any_day"] | None = None
+    dates: Literal["event", "whole_event", "wet_days", "any_day"] | None = None
     resolution: Literal["day", "hour"] = "day"
     same_day: bool = True
     min_day_rain_mm: Annotated[float, Field(gt=0, le=1000)] | None = None
@@ -99,12 +99,13 @@ class Design(Section):
     def describe_dates(self) -> list[str]:
         spans = {
             "event": "from the start of each rain event to its last failure, in proportion to its landslides",
+            "whole_event": "over each whole rain event, in proportion to its landslides",
             "wet_days": "on wet days of the whole period",
             "any_day": "on any day of the whole period, which makes rain alone look skilful",
         }
         sentences = {
             f"Absences are dated {spans[self.dates or 'event']}.": True,
-            f"Only days with at least {self.least_rain_mm or 0:g} mm count, for both classes.": self.least_rain_mm,
+            f"Both classes keep only days of {self.least_rain_mm or 0:g} mm or more.": self.least_rain_mm,
             "Missing dates were drawn from the known ones of their event.": self.impute_dates,
         }
         return [sentence for sentence, applies in sentences.items() if applies]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from lsmdb.errors import InputError, suggest
 from lsmdb.study.inventories import SharedInventory
@@ -97,7 +98,9 @@ def _check_designs(study: Study) -> None:
 
 
 def _check_rain(study: Study) -> None:
-    users = {f"thresholds.{name}": (each, True) for name, each in study.thresholds.items()}
+    users: dict[str, tuple[Any, bool]] = {
+        f"thresholds.{name}": (each, True) for name, each in study.thresholds.items()
+    }
     dated = {name: each for name, each in study.models.items() if study.is_dated(name)}
     for where, (settings, needs_rain) in [
         *users.items(),

@@ -251,4 +251,4 @@ def test_balakot_without_a_grid(data):
 def test_rows_without_landslides_are_pointed_out(data):
     inventory = read_landslides(InventorySource(path=data / "ecuador_rbsf/lsl.csv", crs="32717"))
     assert len(inventory.records) == 350
-    assert "lslpts" in inventory.notes[0]
+    assert inventory.yes_no_columns == ["lslpts"]

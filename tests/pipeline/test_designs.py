@@ -169,7 +169,9 @@ def test_strata_get_absences_in_proportion(sample):
 def test_a_mask_limits_both_classes_and_the_dropped_are_counted(db, sample):
     presences, absences = sample("masked")
     assert max(presences["col"].max(), absences["col"].max()) < 100
-    dropped = "select count(*) from lsm.left_out where model = 'masked' and excluded_reason = 'outside the mask'"
+    dropped = (
+        "select count(*) from lsm.left_out where model = 'masked' and excluded_reason ~ 'mask'"
+    )
     assert one(db, dropped) == len(SLIDES) - len(presences) > 0
     presences, absences = sample("leaky")
     assert len(presences) == len(SLIDES)
@@ -203,7 +205,7 @@ def test_simulated_bias_removes_a_share_inside_its_mask_only(sample):
 
 
 def test_all_designs_share_one_common_test(db, run):
-    query = "select count(distinct (sample_id, ST_AsText(geom))), count(distinct model) from lsm.common_samples"
+    query = "select count(distinct (sample_id, geom::text)), count(distinct model) from lsm.common_samples"
     assert one(db, query) == (2 * len(SLIDES), len(DESIGNS))
 
 

@@ -200,5 +200,7 @@ def test_lantau_is_surveyed_from_its_real_roads(db, data, tmp_path):
     seen, land = (one(db, query, f"{model}.searched") for model in ("surveyed_area", "everywhere"))
     assert 0.2 < seen / land < 0.7
     presences = run.samples.query("is_landslide").groupby("model").size()
-    dropped = "select count(*) from lsm.left_out where study = 'lantau' and excluded_reason = 'outside the mask'"
+    dropped = (
+        "select count(*) from lsm.left_out where study = 'lantau' and excluded_reason ~ 'mask'"
+    )
     assert 0 < one(db, dropped) == presences["everywhere"] - presences["surveyed_area"] < 400

@@ -146,8 +146,8 @@ def test_a_dates_map_equals_the_sql_score(db, site, cli, tmp_path):
         "no complete readings"
         in cli("predict", "storms", "gam", "--date", "1950-01-01", status=1).stderr
     )
-    query = "select lsm.susceptibility_at(study, model, geom, '1950-01-01') from lsm.samples where study = 'storms'"
-    assert one(db, query + " limit 1") is None
+    query = "select lsm.susceptibility_at(study, model, geom, '1950-01-01') from lsm.samples"
+    assert one(db, query + " where study = 'storms' limit 1") is None
 
 
 def test_scenarios(db, site):
@@ -292,6 +292,11 @@ def test_each_sample_and_each_map_reads_the_layer_of_its_date(db, small):
         ('"rain_1d"', '"rain_1day"', "rain_1day"),
         ('unit = "mm"', 'unit = "m"', "unit"),
         (
+            "[samples]",
+            'cut = { from = "late", merge = { bare = ["wood"] } }\n[scenarios.a]\nlayers.use = "cut"\n[samples]',
+            "scenarios.a: 'use' has no class 'bare'",
+        ),
+        (
             'path = "rain.csv"\nlocation = [15.02, 46.94]\ntimezone = "+02:00"\nstamp = "start"\nunit = "mm"',
             'shared = "gages"',
             "no shared rain record",
@@ -328,3 +333,39 @@ def test_hong_kong_is_near_the_reference_figures(db, data, tmp_path):
         assert auroc[model][["spatial", "temporal", "space_time"]].tolist() == pytest.approx(
             expected, abs=0.03
         )
+
+
+def write_showers(folder, name, count, more):
+    """Landslides at random places and random hours within 150 storms, so the amount of rain tells nothing."""
+    rng = np.random.default_rng(0)
+    rain = pd.Series(0.0, pd.date_range("2010-01-01", periods=150 * 240, freq="h"))
+    is_storm = np.arange(len(rain)) % 240 >= 192
+    rain[is_storm] = rng.gamma(4, 0.5, is_storm.sum()).round(1)
+    when = rng.choice(rain.index[is_storm][:-48] + pd.Timedelta(minutes=30), 500)[:count]
+    table = 'date = "when"\ntimezone = "UTC"\n[rainfall.a]\npath = "rain.csv"\nlocation = [15.02, 46.94]\n'
+    study = sites.write_site(
+        folder, name, more=table + 'timezone = "UTC"\nstamp = "start"\nunit = "mm"\n' + more
+    )
+    sites.write_shapes(
+        folder / "slides.gpkg",
+        sites.scattered(500)[:count],
+        when=when.astype("datetime64[s]").astype(str),
+    )
+    rain.to_csv(folder / "rain.csv", index_label="time", header=["rain"])
+    return study
+
+
+def test_the_common_test_sees_through_dates_that_favour_rain_and_a_new_landslide_moves_few(
+    db, tmp_path
+):
+    more = '[samples.a]\nresolution = "hour"\n[models.m]\nlearner = "glm"\nsample = "a"\npredictors = ["rain_3d"]'
+    samples = []
+    for count in (499, 500):
+        run = lsmdb.run(write_showers(tmp_path, "showers", count, more), out=tmp_path / "out")
+        samples.append(
+            set(dated(db, "showers", "m", "rain_3d")[["moment", "x"]].itertuples(index=False))
+        )
+    auroc = run.performance.query("scheme == 'space_time'").set_index("metric")["mean"]
+    assert auroc["auroc"] > 0.56
+    assert auroc["auroc_common"] == pytest.approx(0.5, abs=0.05)
+    assert len(samples[0] & samples[1]) >= 0.95 * len(samples[0])

@@ -120,11 +120,27 @@ def test_new_hours_append_and_corrected_ones_replace(db, load):
         load({"west": [1, 2]}, timezone="+05:30")
 
 
+def test_readings_in_the_future_must_be_a_forecast(load):
+    with pytest.raises(InputError, match="--forecast"):
+        load(
+            {"west": [1, 2]},
+            datetime.now().replace(minute=0, second=0, microsecond=0) + timedelta(days=3),
+        )
+
+
+def test_a_hindcast_takes_the_daily_step_that_overlaps_its_day_most(db, load):
+    load({"west": [1, 50, 2]}, "2021-01-01", "D")
+    end_of_day = "2021-01-03 00:00+08"
+    assert rain(db, load.name, "rain_1d", end_of_day, {"daily_slack_s": 43_200})[0] == 50
+    assert rain(db, load.name, "rain_1d", end_of_day)[0] == 1
+
+
 def test_a_forecast_fills_in_on_request_only_and_never_overrules(db, load):
     load({"west": [1, 1]})
     load({"west": [7, 7, 7, 7]}, forecast=True)
     assert rain(db, load.name, "rain_4h", hours(4))[0] is None
     assert rain(db, load.name, "rain_4h", hours(4), forecast=True)[0] == 16
+    assert rain(db, load.name, "rain_1h", hours(4), forecast=True)[0] == 7
 
 
 def test_a_local_day_keeps_its_rain_through_a_clock_change(db, load):

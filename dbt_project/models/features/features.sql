@@ -12,7 +12,8 @@ with samples as materialized (
     from {{ ref('samples') }} as samples
     left join {{ ref('sample_times') }} as times
         on times.key = {{ parent('times') }} and samples.sample_id = times.sample_id
-    where samples.key = {{ parent('samples') }} and (times.moment is not null or {{ parent('times') }} is null)
+    where
+        samples.key = {{ parent('samples') }} and (times.moment is not null or {{ parent('times') }} is null)
 ),
 
 by_tile as materialized (
@@ -32,7 +33,8 @@ versions as (
         substr(versions.name, 12) as name,
         tsrange(
             left(versions.name, 10)::timestamp,
-            lead(left(versions.name, 10)::timestamp) over (partition by substr(versions.name, 12) order by versions.name)
+            lead(left(versions.name, 10)::timestamp)
+                over (partition by substr(versions.name, 12) order by versions.name)
         ) as valid
     from ({{ parents('version') }}) as versions
 )
@@ -54,7 +56,9 @@ from by_tile
 cross join versions
 cross join
     lateral unnest(
-        by_tile.sample_ids, by_tile.moments, lsm_core.cell_values(versions.key, by_tile.tile_id, by_tile.cells)
+        by_tile.sample_ids,
+        by_tile.moments,
+        lsm_core.cell_values(versions.key, by_tile.tile_id, by_tile.cells)
     ) as cell (sample_id, moment, value)
 where versions.valid @> cell.moment
 group by versions.name, by_tile.tile_id

@@ -20,7 +20,7 @@ select
 from {{ ref('landslides') }} as landslides
 inner join ({{ parents('landslides') }}) as inventories on landslides.key = inventories.key
 left join duplicates
-    on duplicates.record = row(inventories.name, landslides.record_no)::text collate "C"
+    on duplicates.record = row(inventories.name, landslides.record_no)::text
 cross join {{ ref('stg_grid') }} as grid
 cross join lateral ({{ cell_of('landslides.point') }}) as place
 where landslides.key = any({{ parent_keys('landslides') }})

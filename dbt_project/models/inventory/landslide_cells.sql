@@ -33,9 +33,8 @@ measured as materialized (
     cross join {{ ref('stg_grid') }} as grid
     cross join lateral {{ cell_centre('cells.tile_id', 'cells.cell') }} as centre
     cross join
-        lateral (
-            select case when cells.has_centre_inside then st_distance(centre, landslides.margin) else 0 end
-            offset 0
+        lateral coalesce(
+            case when cells.has_centre_inside then st_distance(centre, landslides.margin) end, 0
         ) as depth (inside_m)
 ),
 
@@ -60,13 +59,14 @@ placed as (
         axes.bottom_m,
         axes.innermost_m,
         axes.has_centres,
-        case when (measured.x, measured.y) != (axes.crown[4], axes.crown[5])
-            then abs(atan2d(
-                (axes.toe[4] - axes.crown[4]) * (measured.y - axes.crown[5])
-                - (axes.toe[5] - axes.crown[5]) * (measured.x - axes.crown[4]),
-                (axes.toe[4] - axes.crown[4]) * (measured.x - axes.crown[4])
-                + (axes.toe[5] - axes.crown[5]) * (measured.y - axes.crown[5]) + 0
-            ))
+        case
+            when (measured.x, measured.y) != (axes.crown[4], axes.crown[5])
+                then abs(atan2d(
+                    (axes.toe[4] - axes.crown[4]) * (measured.y - axes.crown[5])
+                    - (axes.toe[5] - axes.crown[5]) * (measured.x - axes.crown[4]),
+                    (axes.toe[4] - axes.crown[4]) * (measured.x - axes.crown[4])
+                    + (axes.toe[5] - axes.crown[5]) * (measured.y - axes.crown[5]) + 0
+                ))
         end as angle_deg
     from measured
     inner join axes on measured.record_no = axes.record_no

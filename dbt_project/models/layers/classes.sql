@@ -31,7 +31,7 @@ every_version as (
     select
         lsm_core.label_key(classes.label) as label_key,
         min(classes.label) as label,
-        row_number() over (order by lsm_core.label_key(classes.label) collate "C") as value
+        row_number() over (order by lsm_core.label_key(classes.label) collate classes."C") as value
     from {{ source('python', 'classes') }} as classes
     where classes.key = any({{ parent_keys('version') }})
     group by lsm_core.label_key(classes.label)

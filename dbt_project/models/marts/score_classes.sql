@@ -30,8 +30,9 @@ held_out as (
     inner join {{ ref('samples') }} as samples on held_out.sample_id = samples.sample_id
     where
         folds.key = {{ parent('fit') }} and folds.scheme = (
-            select min(every.scheme collate "C") from {{ source('python', 'folds') }} as every
-            where every.key = {{ parent('fit') }} and every.scheme in ('space_time', 'spatial')
+            select case when bool_or(every.scheme = 'space_time') then 'space_time' else 'spatial' end
+            from {{ source('python', 'folds') }} as every
+            where every.key = {{ parent('fit') }}
         )
         and samples.key = {{ parent('common_samples') }}
     group by held_out.sample_id, samples.is_landslide

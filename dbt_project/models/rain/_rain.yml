@@ -5,6 +5,8 @@ models:
     description: One row a usable landslide, with its day or hour if that is known or imputed.
   - name: int_storms
     description: One row a dated presence, with the span of its storm.
+  - name: int_absence_spans
+    description: One row an absence, with the span of time that its date is drawn from.
 
   - name: moments
     description: One row a usable landslide, with its time and its rain, or why a dated model cannot use it.

@@ -33,7 +33,8 @@ choices as (
     select
         landslides.*,
         known.moments,
-        width_bucket(coalesce(landslides.earliest - interval '1 second', '-infinity'), known.moments) as skipped,
+        width_bucket(coalesce(landslides.earliest - interval '1 second', '-infinity'), known.moments)
+            as skipped,
         width_bucket(coalesce(landslides.latest, 'infinity'), known.moments) as reached
     from landslides
     left join known on landslides.event = known.event

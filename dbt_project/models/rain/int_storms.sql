@@ -1,5 +1,5 @@
--- Each dated presence with its storm: from the start of the rain event to its last failure. Within a part,
--- stratum and event, landslides whose spans overlap are of one storm.
+-- Each dated presence with its storm: from the start of the rain event to its last failure, or to the rain's
+-- end. Within a part, stratum and event, landslides whose spans overlap are of one storm.
 with presences as (
     select
         samples.sample_id,
@@ -7,6 +7,15 @@ with presences as (
         coalesce(samples.stratum, 'NaN') as stratum,
         coalesce(lsm_core.label_key(records.event), '') as event,
         moments.moment,
+        hashint4extended(samples.cell, samples.tile_id) as lot,
+        case
+            when {{ text_setting('dates') }} = 'whole_event'
+                then date_trunc(
+                    {{ setting('dating') }} ->> 'resolution',
+                    lsm_core.local_of(critical.ran_until, {{ setting('dating') }} ->> 'timezone')
+                    - interval '1 second'
+                )
+        end as rain_ended,
         greatest(
             least(moments.moment, date_trunc(
                 {{ setting('dating') }} ->> 'resolution',
@@ -48,8 +57,8 @@ numbered as (
 select
     part,
     stratum,
-    moment,
-    row_number() over (partition by part, stratum order by moment, sample_id) as rank,
+    sample_id,
+    lot,
     min(started) over (partition by part, stratum, event, storm) as first_moment,
-    max(moment) over (partition by part, stratum, event, storm) as last_moment
+    max(greatest(moment, rain_ended)) over (partition by part, stratum, event, storm) as last_moment
 from numbered

@@ -9,7 +9,9 @@ points as (
     select
         landslides.inventory,
         landslides.record_no,
-        case {{ text_setting('cells') }} when 'point' then landslides.point else landslides.any_point end as geom
+        case {{ text_setting('cells') }}
+            when 'point' then landslides.point else landslides.any_point
+        end as geom
     from landslides
     left join (
         select distinct
@@ -84,7 +86,7 @@ of_parts as materialized (
         placed.geom,
         placed.is_scorable,
         placed.is_in_area,
-        hashint4extended(placed.cell, landslides.lot # placed.tile_id) as lot
+        hashint4extended(placed.cell, hashint4extended(placed.tile_id, landslides.lot)) as lot
     from landslides
     left join placed on {{ same('landslides', 'placed') }}
 ),
@@ -114,7 +116,7 @@ ranked as (
     select
         *,
         row_number() over (
-            partition by inventory, record_no order by excluded_reason desc nulls first, lot, tile_id
+            partition by inventory, record_no order by excluded_reason desc nulls first, lot asc, tile_id asc
         ) as rank
     from judged
 )

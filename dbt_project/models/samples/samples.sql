@@ -13,14 +13,19 @@ presences as materialized (
     select count(*) as total
     from {{ ref('int_presences') }}
     having lsm_core.require(count(*) > 0, format(
-        'no landslide is left to sample (%s). Check the layers'' extent and crs, and the design.',
+        'no landslide is left to sample (%s). %s',
         (
             select
                 string_agg(
                     reasons.records || ' ' || reasons.excluded_reason, ', ' order by reasons.excluded_reason
                 )
             from reasons
-        )
+        ),
+        case
+            when exists (select 1 from reasons where reasons.excluded_reason = 'no complete rain record')
+                then 'Check the rain''s period, its gauges'' location (longitude first) and max_distance_m.'
+            else 'Check the layers'' extent and crs, and the design.'
+        end
     ))
 )
 

@@ -45,7 +45,7 @@ Table(
         server_default="1",
         comment="Rises with each correction.",
     ),
-    comment="A shared record has a name, and a study's own a key. Step i starts at origin_s + i * step_s.",
+    comment="Shared by name, or a study's own by key. Step i starts at origin_s + i * step_s.",
 )
 Table(
     "rain_sites",
@@ -93,7 +93,7 @@ product(
 )
 product(
     "sample_times",
-    "The date of each sample, and its rain. An absence that found no day with rain data has no row.",
+    "Each sample's date and rain. An absence that found no day with data has no row.",
     identifier("sample_id"),
     required("moment", DateTime),
     required("is_imputed", Boolean),
@@ -119,6 +119,7 @@ product(
     _moment("started_at"),
     _moment("ended_at"),
     Column("total_mm", Double),
+    _moment("ran_until"),
     Column("excluded_reason", Text),
 )
 product(

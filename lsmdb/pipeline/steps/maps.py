@@ -26,7 +26,11 @@ def add_maps(
         parents = base | _grids(graph, model, date, swapped)
         if has_rain and date and not settings.get("static"):
             settings, parents = settings | {"date": date, "dating": timing}, parents | rain
-        return graph.add(step, "predict", settings, parents, f"models.{model}")
+        for name in swapped:
+            if study.kind(name) == "categorical":
+                parents[f"learnt:{name}"] = layers.classes(graph, name)
+        place = f"scenarios.{step.split('.')[1]}" if "." in step else f"models.{model}"
+        return graph.add(step, "predict", settings, parents, place)
 
     add(f"map:{model}", None, {}, {})
     facts: dict[str, Any] = {"scenarios": {}}

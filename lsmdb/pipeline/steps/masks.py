@@ -42,7 +42,7 @@ class _MaskSteps:
 
     def unbuffered(self) -> str:
         graph, settings = self._graph, self._mask
-        grown = {"buffer_m": max(settings.buffer_m, 0)}
+        grown: dict[str, Any] = {"buffer_m": max(settings.buffer_m, 0)}
         if settings.path:
             return self._region("shapes", {"shapes": self._file(settings.path)}, **grown)
         if settings.surveyed:

@@ -73,7 +73,7 @@ def add_model(graph: Graph, name: str) -> dict[str, Any]:
     usable = used | ({"moments": times["moments"]} if times else {})
     add_table("", add_sample(graph, name, usable, design), design.dates or "event", {})
     common = add_sample(graph, name, usable, Design(), "common_")
-    add_table("common_", common, "event", {})
+    add_table("common_", common, "whole_event", {})
     if rain_names:
         add_table("ordinary_", common, "any_day", {"min_day_rain_mm": None})
 
@@ -82,7 +82,11 @@ def add_model(graph: Graph, name: str) -> dict[str, Any]:
         for each in factors
         if (layer := study.layer(each)) and layer.reference
     }
-    settings = {"learner": model.learner, "predictors": predictors, "reference": reference}
+    settings: dict[str, Any] = {
+        "learner": model.learner,
+        "predictors": predictors,
+        "reference": reference,
+    }
     settings |= {"rain": rain_names, "free_rain": model.free_rain}
     validation = dump(study.validation) | {"seed": study.seed, "draws": design.draws}
     fit = add("fit", "fit", settings | validation, tables | classes)

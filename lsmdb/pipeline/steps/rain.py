@@ -8,6 +8,8 @@ from lsmdb.study.designs import Design
 from lsmdb.study.rain import SharedRain
 from lsmdb.study.schema import Study
 
+HALF_DAY_S = 43_200
+
 
 def add_record(graph: Graph, name: str) -> str:
     settings = graph.study.rainfall[name]
@@ -26,13 +28,15 @@ def dating(
     study: Study, rainfall: str | None, design: Design, predictors: list[str]
 ) -> dict[str, Any]:
     """How samples are dated and their rain is cut off, as the SQL reads it."""
+    is_hindcast = design.resolution == "day" and design.same_day
+    slack = {"daily_slack_s": HALF_DAY_S} if is_hindcast else {}
     return {
         "timezone": next(iter(study.inventories.values())).timezone or "UTC",
         "resolution": design.resolution,
-        "is_hindcast": design.resolution == "day" and design.same_day,
+        "is_hindcast": is_hindcast,
         "min_day_rain_mm": design.least_rain_mm,
         "names": predictors + ["rain_1d"] * bool(design.least_rain_mm),
-        "rule": rule(study, rainfall) if rainfall else {},
+        "rule": rule(study, rainfall) | slack if rainfall else {},
     }
 
 

@@ -8,7 +8,7 @@ from lsmdb.study.designs import Design
 
 
 def add_sample(graph: Graph, model: str, used: Parents, design: Design, prefix: str = "") -> str:
-    """`used` are the model's landslides, with their moments if dated. With a `prefix` the sample is the common test's."""
+    """`used` are the model's landslides and their moments. A `prefix` marks the common test."""
     study, place = graph.study, graph.places[f"area:{model}"]
     names = [role.split(":", 1)[1] for role in used if role.startswith("landslides:")]
     mask, seed = {"mask": f"mask:{model}"}, {"seed": study.seed}
