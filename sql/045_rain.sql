@@ -300,7 +300,9 @@ $$;
 create or replace function lsm_core.rain_square(grid lsm_core.grids)
 returns int
 language sql immutable parallel safe
-as $$ select greatest(round(500 / grid.cell_m), ceil(sqrt(grid.width::float8 * grid.height / 2500)), 1)::int $$;
+as $$
+    select greatest(round(500 / grid.cell_m), ceil(sqrt(grid.width::float8 * grid.height / 2500)), 1)::int
+$$;
 
 -- A model's rain for the map of a day, in one of those squares. An hourly model maps the day's end.
 create or replace function lsm_core.rain_on_map(

@@ -71,7 +71,8 @@ def list_records(format: FormatOption = Format.table) -> None:
     with connect(say) as connection:
         cursor = connection.execute(
             "select rainfall, count(*) as gauges, step_h, min(started_at) as started_at, "
-            "max(ended_at) as ended_at, sum(readings) as readings from lsm.rain_gauges group by 1, 3 order by 1"
+            "max(ended_at) as ended_at, sum(readings) as readings "
+            "from lsm.rain_gauges group by 1, 3 order by 1"
         )
         print_rows([column.name for column in cursor.description or []], cursor.fetchall(), format)
 

@@ -1,7 +1,7 @@
 """Grids and their rasters, as numpy arrays on one side and PostGIS tiles on the other."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple
 from uuid import UUID
 
@@ -75,12 +75,18 @@ def read_tile(connection: Connection, key: Key, tile_id: int) -> np.ndarray:
     return _cells(row[0]) if row else np.full((SIDE, SIDE), np.nan, np.float32)
 
 
-def read_raster(connection: Connection, key: Key, grid: Grid) -> np.ndarray:
+def read_raster(
+    connection: Connection,
+    key: Key,
+    grid: Grid,
+    change: Callable[[int, np.ndarray], np.ndarray] = lambda _, cells: cells,
+) -> np.ndarray:
+    """`change` gets each stored tile with its id, and gives the cells to use."""
     rows = connection.cursor(binary=True).stream(
         "select tile_id, ST_AsBinary(rast) from lsm_core.tiles where key = %s", [key]
     )
     empty = np.full(grid.shape, np.nan, np.float32)
-    return _assemble(empty, ((tile_id, _cells(wkb)) for tile_id, wkb in rows))
+    return _assemble(empty, ((tile_id, change(tile_id, _cells(wkb))) for tile_id, wkb in rows))
 
 
 # One mask of a run, by its name in lsm.masks.

@@ -121,11 +121,13 @@ def map_on(
         tiles.read_grid(connection, keys["dem"]),
         run.keys[f"static:{model}:{epochs[-1]}"],
     )
-    logits = tiles.read_raster(connection, static, grid)
-    logits += weather.over(weather.logits, slice(0, grid.height), slice(0, grid.width))
-    lacks_evidence = tiles.read_mask(connection, grid, tiles.REGION, static)
-    return (
-        grid,
-        _scores(_stored_model(connection, keys["fit"]), logits, lacks_evidence),
-        notes_on(weather),
+    stored, lacking = (
+        _stored_model(connection, keys["fit"]),
+        tiles.read_mask_tiles(connection, tiles.REGION, static),
     )
+
+    def score(tile_id: int, logits: np.ndarray) -> np.ndarray:
+        logits += weather.over(weather.logits, *tiles.window(tile_id))
+        return _scores(stored, logits, lacking.get(tile_id, np.array(False)))
+
+    return grid, tiles.read_raster(connection, static, grid, score), notes_on(weather)

@@ -90,9 +90,9 @@ def _create(
 def _require_alike(stored: StoredRain, record: RainRecord, subject: str) -> None:
     if (stored.step_s, stored.origin_s) != (record.step_s, record.origin_s):
         raise InputError(
-            f"{subject}: its steps last {record.step_s // 60} minutes and start {record.origin_s // 60} "
-            f"past the UTC step, and the record's {stored.step_s // 60} and {stored.origin_s // 60}. Check the time "
-            "zone and the step, or import it under another name."
+            f"{subject}: its steps last {record.step_s // 60} minutes, offset by "
+            f"{record.origin_s // 60} from UTC, and the record's {stored.step_s // 60}, offset by "
+            f"{stored.origin_s // 60}. Check the time zone and the step, or use another name."
         )
     lattice = asdict(record.lattice) if record.lattice else {}
     old = stored.lattice or {}

@@ -293,11 +293,12 @@ def test_each_sample_and_each_map_reads_the_layer_of_its_date(db, small):
         ('unit = "mm"', 'unit = "m"', "unit"),
         (
             "[samples]",
-            'cut = { from = "late", merge = { bare = ["wood"] } }\n[scenarios.a]\nlayers.use = "cut"\n[samples]',
+            'cut = { from = "late", merge = { bare = ["wood"] } }\n'
+            '[scenarios.a]\nlayers.use = "cut"\n[samples]',
             "scenarios.a: 'use' has no class 'bare'",
         ),
         (
-            'path = "rain.csv"\nlocation = [15.02, 46.94]\ntimezone = "+02:00"\nstamp = "start"\nunit = "mm"',
+            SMALL[SMALL.index("path") : SMALL.index("\n[layers]")],
             'shared = "gages"',
             "no shared rain record",
         ),
@@ -358,7 +359,8 @@ def write_showers(folder, name, count, more):
 def test_the_common_test_sees_through_dates_that_favour_rain_and_a_new_landslide_moves_few(
     db, tmp_path
 ):
-    more = '[samples.a]\nresolution = "hour"\n[models.m]\nlearner = "glm"\nsample = "a"\npredictors = ["rain_3d"]'
+    more = '[samples.a]\nresolution = "hour"\n'
+    more += '[models.m]\nlearner = "glm"\nsample = "a"\npredictors = ["rain_3d"]'
     samples = []
     for count in (499, 500):
         run = lsmdb.run(write_showers(tmp_path, "showers", count, more), out=tmp_path / "out")

@@ -44,8 +44,10 @@ unit_tests:
     model: classes
     overrides:
       macros:
-        job: select '{"method":"merge","breaks":[]}'::jsonb as settings
+        job: select '{"method":"merge","breaks":[]}'::jsonb as settings, '{}'::jsonb as parents
     given:
+      - input: source('python', 'classes')
+        rows: []
       - input: ref('int_source_classes')
         format: sql
         rows: |
@@ -62,8 +64,10 @@ unit_tests:
     model: classes
     overrides:
       macros:
-        job: select '{"method":"midpoints","breaks":[]}'::jsonb as settings
+        job: select '{"method":"midpoints","breaks":[]}'::jsonb as settings, '{}'::jsonb as parents
     given:
+      - input: source('python', 'classes')
+        rows: []
       - input: ref('int_source_classes')
         format: sql
         rows: |
@@ -82,8 +86,10 @@ unit_tests:
     model: classes
     overrides:
       macros:
-        job: select '{"method":"breaks","breaks":[5.0,12.5]}'::jsonb as settings
+        job: select '{"method":"breaks","breaks":[5.0,12.5]}'::jsonb as settings, '{}'::jsonb as parents
     given:
+      - input: source('python', 'classes')
+        rows: []
       - input: ref('int_source_classes')
         format: sql
         rows: select 0::real as value, '' as label, null::jsonb as rule where false

@@ -27,14 +27,21 @@ ranges as (
 ),
 
 -- The versions of a dated layer number their classes alike, by the labels of all of them.
-every_version as (
+labels as (
     select
         lsm_core.label_key(classes.label) as label_key,
-        min(classes.label) as label,
-        row_number() over (order by lsm_core.label_key(classes.label) collate classes."C") as value
+        min(classes.label) as label
     from {{ source('python', 'classes') }} as classes
     where classes.key = any({{ parent_keys('version') }})
     group by lsm_core.label_key(classes.label)
+),
+
+every_version as (
+    select
+        label_key,
+        label,
+        row_number() over (order by label_key collate "C") as value
+    from labels
 ),
 
 breaks as (
