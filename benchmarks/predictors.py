@@ -1,6 +1,6 @@
 """Spatial AUROC of candidate default predictor sets: python -m benchmarks.predictors DATA_FOLDER
 
-The sets come from the literature, and none was fitted to these regions.
+The other sets come from the literature.
 """
 
 import sys
