@@ -1,9 +1,10 @@
 """Vector files, as GDAL reads them."""
 
+import json
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,8 @@ def read_layer(path: Path, source: Source) -> tuple[np.ndarray, pd.DataFrame, st
             *(_read(layers[name], source.encoding) for name in names), strict=True
         )
     table = pd.concat(tables, ignore_index=True)
+    if path.suffix.lower() in {".geojson", ".json"}:
+        _require_every_feature(path, len(table))
     if is_kml:
         table = table.drop(columns=_KML_STYLE, errors="ignore").dropna(axis=1, how="all")
         if "id2" in table:  # GDAL's name for a column `id`, beside the placemark's own id
@@ -74,6 +77,18 @@ def require_whole(path: Path) -> None:
         declared = 2 * int.from_bytes(file.read(28)[24:], "big")
     if path.stat().st_size < declared:
         raise InputError(f"{path} is incomplete: it should have {declared:,} bytes. Copy it again.")
+
+
+def _require_every_feature(path: Path, read: int) -> None:
+    """GDAL skips an entry of `features` whose type is missing or misspelt, and says nothing."""
+    # GDAL also reads what is not one JSON document, such as a feature on each line.
+    with suppress(json.JSONDecodeError, UnicodeError):
+        listed = json.loads(path.read_bytes(), object_hook=lambda each: each.get("features"))
+        if isinstance(listed, list) and len(listed) > read:
+            raise InputError(
+                f"{path} lists {len(listed):,} features, of which only {read:,} can be read. "
+                'Give each one "type": "Feature".'
+            )
 
 
 def _addresses(path: Path) -> list[str]:

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 import openpyxl
+import pyogrio.raw
 import pytest
 import shapely
 from numpy.testing import assert_allclose
@@ -138,6 +139,28 @@ def test_workbook(load, tmp_path):
     with pytest.raises(InputError, match=r"several sheets.*`layer`"):
         load(tmp_path / "f.xlsx")
     assert len(load(tmp_path / "f.xlsx", layer="slides").records) == 2
+
+
+@pytest.mark.parametrize("kind", [{}, {"type": "feature"}])
+def test_a_geojson_feature_of_another_type_does_not_vanish(load, tmp_path, kind):
+    point = {"geometry": {"type": "Point", "coordinates": [9.001, 45.15]}, "properties": {}}
+    features = [{"type": "Feature"} | point, kind | point]
+    path = tmp_path / "f.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    with pytest.raises(InputError, match="lists 2 features, of which only 1 can be read"):
+        load(path)
+
+
+def test_kmz_and_opendocument(load, vector, tmp_path):
+    kml = vector("doc.kml", POINTS, {"place": ["a", "b"]}, "EPSG:4326", "Point", driver="LIBKML")
+    with zipfile.ZipFile(tmp_path / "f.kmz", "w") as archive:
+        archive.write(kml, "doc.kml")
+    columns = {"lon": [9.001, 9.002], "lat": [45.15, 45.151]}
+    fields = [np.array(values) for values in columns.values()]
+    pyogrio.raw.write(tmp_path / "f.ods", None, fields, list(columns), driver="ODS")
+    expected = shapely.get_coordinates(load(CLEAN).records.geometry)
+    for name in ("f.kmz", "f.ods"):
+        assert_allclose(shapely.get_coordinates(load(tmp_path / name).records.geometry), expected)
 
 
 def test_kml_gives_all_folders(load, tmp_path):
