@@ -87,6 +87,7 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
     settings = run.settings["models"][name]
     layers = rain_content.facts(settings["rain"]) | run.settings["available_layers"]
     scores = tiles.read_raster(connection, run.keys[f"map:{name}"], grid)
+    mapped = np.isfinite(scores)
     to_map = tiles.read_mask(connection, grid, TO_MAP, run.keys[f"mask:{name}"])
     samples = read_samples(
         connection, run.keys[f"samples:{name}"], run.keys.get(f"sample_times:{name}")
@@ -106,8 +107,8 @@ def _model(connection: Connection, run: Run, grid: Grid, name: str) -> ModelCont
         design=settings["sample"],
         masks=settings["masks"],
         design_notes=settings["design_notes"],
-        distributions=_distributions(connection, run, grid, name, samples, np.isfinite(scores)),
-        unscored_share=float(1 - np.isfinite(scores).sum() / to_map.sum()),
+        distributions=_distributions(connection, run, grid, name, samples, mapped),
+        unscored_share=float(1 - mapped.sum() / to_map.sum()),
         samples=samples.assign(landslide_no=numbers.where(samples["is_landslide"])),
         held_out=view("folds", rest="order by scheme, repeat, fold, sample_id"),
         fold_metrics=view("fold_metrics", rest="order by scheme, metric, repeat, fold"),

@@ -1,6 +1,5 @@
 """The stages that find rain events and fit thresholds to them."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 
@@ -85,7 +84,7 @@ def extent(connection: Connection, job: Job) -> None:
 
 
 def _rules(job: Job) -> rainfall.EventRules:
-    return replace(rainfall.EventRules(), warm_months=tuple(job.settings["warm_months"]))
+    return rainfall.EventRules(warm_months=tuple(job.settings["warm_months"]))
 
 
 def critical_events(connection: Connection, job: Job) -> None:

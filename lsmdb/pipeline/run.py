@@ -31,9 +31,9 @@ class StudyJob:
         names = [step.removeprefix("map:") for step in self.graph.steps if step.startswith("map:")]
         self.maps = {name: self.out / f"{name}.tif" for name in names}
         require_writable(self.out)
-        inputs = [file for source in self.graph.sources.values() for file in source.path]
+        self._inputs = [file for source in self.graph.sources.values() for file in source.path]
         for output in self.maps.values():
-            if output.exists() and any(output.samefile(file) for file in inputs):
+            if output.exists() and any(output.samefile(file) for file in self._inputs):
                 raise InputError(
                     f"{output} is one of the study's inputs, and a map would replace it. "
                     "Choose another --out, or rename the model."
@@ -93,10 +93,9 @@ class StudyJob:
         """The untouched maps of models that the study no longer has. Their runs can export them again."""
         with suppress(OSError, ValueError):
             _, study, *_, files = json.loads(receipt.read_text())
-            inputs = [file for source in self.graph.sources.values() for file in source.path]
             for file in self.out.glob("*.tif"):
                 is_ours = study == run.study and files.get(file.name) == _stamp(file)
-                if is_ours and not any(map(file.samefile, [*self.maps.values(), *inputs])):
+                if is_ours and not any(map(file.samefile, [*self.maps.values(), *self._inputs])):
                     file.unlink()
 
     def _receipt(self, run: Run) -> str:
