@@ -19,7 +19,7 @@ Fold = tuple[np.ndarray, np.ndarray]
 def read_places(places: Any, rows: int) -> np.ndarray | None:
     if places is None:
         return None
-    places = np.asarray(places, dtype=np.float64)
+    places = np.ascontiguousarray(places, dtype=np.float64)
     if places.shape != (rows, 3) or not np.isfinite(places).all():
         raise InputError(f"places must hold x, y and a landslide's number for each of {rows} rows.")
     return places
