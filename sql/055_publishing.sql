@@ -89,11 +89,17 @@ end
 $$;
 
 -- Deletes runs, but for those that are pinned, published, wanted, or among the `keep` published last.
--- Runs that a person published go only if `also_by_hand`.
+-- Runs that a person published go only if `also_by_hand`. One that stopped at the gate stays until the
+-- plan's run has been judged, since it alone keeps `lsmdb run` from publishing the same bad data.
 create or replace function lsm_core.prune(of_study text, keep int, also_by_hand boolean)
 returns setof int
 language plpgsql
 as $$
+declare
+    is_plan_judged boolean := exists (
+        select from lsm_core.plan_of(of_study) inner join lsm_core.runs using (key)
+        where not exists (select from lsm_core.refits where refits.run_id = runs.run_id and not is_judged)
+    );
 begin
     return query
     with gone as (
@@ -105,6 +111,9 @@ begin
                 select run_id from lsm_core.publications where study = of_study
                 group by run_id order by max(publication_no) desc limit keep
             )
+            and (is_plan_judged or run.run_id not in (
+                select run_id from lsm_core.refits where study = of_study and objection is not null
+            ))
             and (also_by_hand or run.run_id not in (
                 select run_id from lsm_core.publications where study = of_study and cause <> 'refresh'
             ))

@@ -187,6 +187,16 @@ def test_shifted_coordinates_stop_at_the_gate_whoever_builds(db, agency, cli):
     assert "waiting" in cli("runs", "list").stdout
 
 
+def test_a_stopped_run_outlasts_pruning_until_the_next_is_judged(db, agency):
+    """What a `dbt build` does after one more edit."""
+    with db.transaction(force_rollback=True):
+        db.execute("update lsm.inventory_records set event = 'storm' where source = 'shifted'")
+        db.execute("select lsm_core.take_snapshots('agency')")
+        db.execute("select lsm_core.settle('agency')")
+        assert one(db, "select count(*) from lsm.runs where status = 'pending'") == 1
+        assert one(db, "select array_agg(run_id) from lsm.verdicts where objection > ''") == [3]
+
+
 def test_bad_data_stops_its_study_alone_and_rain_is_still_followed(db, agency, cli):
     ledger.write_steps(db, "broken", [ledger.Step("dem", "load_dem"), ledger.Step("run", "runs")])
     done = cli("refresh", status=1)
@@ -222,8 +232,8 @@ def test_a_correction_refits_but_nothing_replaces_or_prunes_a_pinned_run(db, age
     with pytest.raises(psycopg.IntegrityError):
         db.execute("delete from lsm_core.studies")
     waiting = publishing.publish(db, "agency", None, force=True)
-    assert publishing.prune(db, "agency", 1, dry_run=True) == [1]
-    assert "Pruned: 1\n" in cli("runs", "prune", "agency", "--keep", 1).stdout
+    assert publishing.prune(db, "agency", 1, dry_run=True) == [1, 3]
+    assert "Pruned: 1, 3\n" in cli("runs", "prune", "agency", "--keep", 1).stdout
     assert {run for (run,) in db.execute("select run_id from lsm.runs")} == {2, waiting}
     publishing.roll_back(db, "agency", 2, False)
     assert answers(db, "agency") == pinned
