@@ -9,17 +9,24 @@ from psycopg.conninfo import make_conninfo
 from lsmdb.db.connect import database_url, reach
 
 
-@contextmanager
-def scratch_database():
-    """A new database on LSMDB_DATABASE_URL's server, or else on the private one.
+def new_name():
+    return f"lsmdb_test_{uuid4().hex}"
 
-    lsmdb uses it inside the block. It is dropped afterwards.
-    """
-    name = f"lsmdb_test_{uuid4().hex}"
-    with reach(print) as admin, pytest.MonkeyPatch.context() as patch:
-        admin.execute(f"create database {name}")
+
+@contextmanager
+def database(name, template="template1"):
+    """The URL of a new database on lsmdb's server. It is dropped afterwards."""
+    with reach(print) as admin:
+        admin.execute(f"create database {name} template {template}")
         try:
-            patch.setenv("LSMDB_DATABASE_URL", make_conninfo(database_url(), dbname=name))
-            yield
+            yield make_conninfo(database_url(), dbname=name)
         finally:
             admin.execute(f"drop database {name} with (force)")
+
+
+@contextmanager
+def scratch_database(name=None, template="template1"):
+    """A new database, which lsmdb uses inside the block."""
+    with database(name or new_name(), template) as url, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LSMDB_DATABASE_URL", url)
+        yield
