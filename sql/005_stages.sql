@@ -55,7 +55,7 @@ values
 ('place_scores', 'python', 1),
 ('place_logits', 'python', 1),
 -- Experiments. They fit models too, but do not descend from 'fit': raise both with it.
-('experiment', 'python', 1),
+('experiment', 'python', 2),
 ('variant_fit', 'python', 1),
 -- Publishing
 ('runs', 'dbt', 1);

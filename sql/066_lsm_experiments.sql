@@ -199,6 +199,21 @@ where variants.is_published;
 comment on view lsm.experiment_odds_ratios is
 'The coefficients and odds ratios of each additive variant, fitted on its whole sample.';
 
+create or replace view lsm.experiment_importance as
+select
+    variants.study,
+    variants.experiment,
+    variants.variant,
+    variants.varied,
+    importance.predictor,
+    importance.value
+from lsm_core.run_variants as variants
+inner join lsm_core.trial_importance as importance on variants.trial = importance.trial
+where variants.is_published;
+
+comment on view lsm.experiment_importance is
+'The percentage points of deviance explained that each additive variant loses without a predictor.';
+
 create or replace view lsm_core.variant_maps as
 select
     variants.*,

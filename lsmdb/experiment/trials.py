@@ -46,12 +46,16 @@ class Choice:
 
 
 class Trial:
-    """One variant's fit on its whole sample, and its figures so far."""
+    """One variant's fit on its whole sample, and its figures so far.
 
-    def __init__(self, pool: Pool, table: Table, choice: Choice, has_rain: bool = False) -> None:
-        self._pool, self._table, self.choice = pool, table, choice
-        # The truth is that of the ground, whereas rain moves each row's score with its day.
-        self._truth = None if has_rain else pool.truth
+    The truth is that of the ground, whereas rain moves each row's score with its day. So a variant
+    with rain gives `ground`: the common rows, all under the same rain.
+    """
+
+    def __init__(
+        self, pool: Pool, table: Table, choice: Choice, ground: Table | None = None
+    ) -> None:
+        self._pool, self._table, self.choice, self._ground = pool, table, choice, ground or table
         self.note: str | None = None
         # By scheme and metric, the value of each repeat and fold that has one.
         self.figures: dict[tuple[str, str], dict[tuple[int, int], float]] = defaultdict(dict)
@@ -102,6 +106,9 @@ class Trial:
             is_all = self._is_whole and name == scheme
             own_rows = self._drawn(landslides, absences, most, self._ratio, is_all, random)
             self._measure(name, place, own_rows, common, model, cut_offs)
+
+    def importance(self) -> dict[str, float]:
+        return self._table.importance(self.model, self._rows)
 
     def transferability(self) -> dict[str, float]:
         return {
@@ -184,10 +191,13 @@ class Trial:
             if not suffix:
                 sizes = ranking.landslides.size, ranking.absences.size
                 self._sizes[scheme].append((values["auroc"], *sizes))
-        if self._truth is not None:
-            ground = ~pool.y[common] & np.isfinite(self._truth[common])
-            pairs = np.array([self._truth[common][ground], scores[len(own) :][ground]])
-            if ground.sum() > 2 and np.ptp(pairs, axis=1).all():
+        if pool.truth is not None:
+            free = ~pool.y[common] & np.isfinite(pool.truth[common])
+            of_common = scores[len(own) :]
+            if self._ground is not self._table and len(common):
+                of_common = self._ground.scores(model, common)
+            pairs = np.array([pool.truth[common][free], of_common[free]])
+            if free.sum() > 2 and np.ptp(pairs, axis=1).all():
                 correlation = np.corrcoef(rankdata(pairs, axis=1))[0, 1]
                 self.figures[scheme, "truth_correlation"][place] = correlation
 

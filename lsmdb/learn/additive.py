@@ -149,8 +149,14 @@ class AdditiveClassifier(Classifier):
         is_landslide = np.ravel(y) == self.classes_[1]
         if len(is_landslide) != len(frame) or is_landslide.all() or not is_landslide.any():
             raise InputError("deviance_importance needs the X and y that the model was fitted on.")
-        columns = {name: of for name, of in self._columns(frame).items() if name in self.kept_}
-        columns |= {name: read_classes(name, frame[name]) for name in self._fitting_only()}
+        aside = {name: read_classes(name, frame[name]) for name in self._fitting_only()}
+        return self.deviance_importance_of(self._columns(frame) | aside, is_landslide)
+
+    def deviance_importance_of(
+        self, given: Mapping[str, Column], is_landslide: np.ndarray
+    ) -> pd.Series:
+        """The same, on the rows that `fit_columns` had."""
+        columns = {name: given[name] for name in (*self.kept_, *self._fitting_only())}
         rises = pd.Series(self._deviance_rises(columns, is_landslide), dtype=float)
         return 100 * rises.reindex(self.predictors_, fill_value=0.0) / _null_deviance(is_landslide)
 

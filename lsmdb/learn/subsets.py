@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from lsmdb.errors import InputError
+from lsmdb.learn.additive import AdditiveClassifier
 from lsmdb.learn.base import Classifier
 from lsmdb.learn.columns import Classes, Column, take
 from lsmdb.learn.inner import read_places
@@ -36,6 +37,10 @@ class Table:
 
     def scores(self, fitted: Any, rows: np.ndarray) -> np.ndarray:
         return fitted.predict_proba(self._X.take(rows))[:, 1]
+
+    def importance(self, fitted: Any, rows: np.ndarray) -> dict[str, float]:
+        """The deviance importance of a model that was fitted on these rows, if it is additive."""
+        return {}
 
 
 class _Columns(Table):
@@ -66,6 +71,11 @@ class _Columns(Table):
 
     def scores(self, fitted: Any, rows: np.ndarray) -> np.ndarray:
         return fitted._scores(self._take(rows), len(rows))
+
+    def importance(self, fitted: Any, rows: np.ndarray) -> dict[str, float]:
+        if not isinstance(fitted, AdditiveClassifier):
+            return {}
+        return fitted.deviance_importance_of(self._take(rows), self._y.take(rows)).to_dict()
 
     def _take(self, rows: np.ndarray) -> dict[str, Column]:
         if np.asarray(rows).dtype == bool:

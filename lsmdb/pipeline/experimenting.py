@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from dataclasses import astuple
 from functools import partial
 from itertools import groupby, islice
-from time import monotonic, thread_time
+from time import monotonic
 from typing import Any
 from uuid import UUID
 
@@ -34,6 +34,8 @@ from lsmdb.pipeline.variants import Variants
 _BATCH_S, _BATCHES_IN_WAVE = 1.5, 16
 _MOST_IN_BATCH = 200
 _WORTH_PROCESSES_S = 40
+_MANY_ROWS = 1_000_000
+_RESULTS = ("trial_metrics", "trial_terms", "trial_importance")
 _PAIRS = """
     select variants.variant, own.scheme, own.metric, own.fold_values, other.fold_values
     from lsm_core.variants
@@ -78,10 +80,7 @@ def _compute(connection: Connection, variants: Variants, missing: Batch, say: Sa
     missing.sort(key=lambda each: (variants.setup(each[0])["pool"], variants.setup_no(each[0])))
     protocol, pool = variants.protocol, variants.pool(connection, missing[0][0])
     fits = 1 + protocol.repeats * sum(map(pool.folds_in_repeat, protocol.schemes))
-    seconds = {
-        name: fits * each for name, each in _time_fits(connection, variants, missing).items()
-    }
-    cores = workers.count()
+    seconds, cores = _time_variants(connection, variants, missing, fits), workers.count()
 
     def work(batch: Batch) -> float:
         return sum(seconds[_learner(variants, number)] for number, _ in batch)
@@ -108,18 +107,25 @@ def _learner(variants: Variants, number: int) -> str:
     return variants.setup(number)["learner"]["learner"]
 
 
-def _time_fits(connection: Connection, variants: Variants, missing: Batch) -> dict[str, float]:
-    """The seconds of one fit and its scores, for each learner."""
+def _time_variants(
+    connection: Connection, variants: Variants, missing: Batch, fits: int
+) -> dict[str, float]:
+    """The seconds of one variant for each learner, by the clock, so that other work here counts."""
     numbers: dict[str, list[int]] = {}
     for number, _ in missing:
         numbers.setdefault(_learner(variants, number), []).append(number)
     seconds = {}
     for learner, of_learner in numbers.items():
         number = of_learner[len(of_learner) // 2]
-        variants.trial(connection, number)  # reads the pool, and compiles
-        start = thread_time()
-        variants.trial(connection, number).score_whole()
-        seconds[learner] = max(thread_time() - start, 1e-3)
+        pool = variants.pool(connection, number)
+        # The first round prepares the table and compiles, which a fit of many rows outweighs.
+        for _ in range(1 if len(pool.y) > _MANY_ROWS else 2):
+            start = monotonic()
+            trial = variants.trial(connection, number)
+            trial.score_whole()
+            fitted = monotonic()
+            _results(pool, trial, {})
+            seconds[learner] = fits * (fitted - start) + monotonic() - fitted
     return seconds
 
 
@@ -149,12 +155,20 @@ def _store_trials(variants: Variants, connection: Connection, batch: Batch) -> N
         [variants.job.study, [key for _, key in batch], [trial.note for trial in trials]],
     )
     new = {key for (key,) in inserted}
-    stored = [(key, trial) for (_, key), trial in zip(batch, trials, strict=True) if key in new]
     increments = variants.setup(batch[0][0])["increments"]
-    metrics = ((key, *row) for key, trial in stored for row in _metrics(pool, trial))
-    terms = ((key, *row) for key, trial in stored for row in _terms(trial.model, increments))
-    _copy(connection, "trial_metrics", metrics)
-    _copy(connection, "trial_terms", terms)
+    results = {
+        key: _results(pool, trial, increments)
+        for (_, key), trial in zip(batch, trials, strict=True)
+        if key in new
+    }
+    for place, table in enumerate(_RESULTS):
+        _copy(connection, table, ((key, *row) for key, of in results.items() for row in of[place]))
+
+
+def _results(pool: Pool, trial: Trial, increments: dict[str, float]) -> list[list[tuple[Any, ...]]]:
+    """The rows of each of `_RESULTS`."""
+    parts = _metrics(pool, trial), _terms(trial.model, increments), trial.importance().items()
+    return [list(each) for each in parts]
 
 
 def _metrics(pool: Pool, trial: Trial) -> Iterator[tuple[Any, ...]]:

@@ -110,14 +110,14 @@ class Variants:
         setup = self.setup(number)
         with self._lock:
             rows = self._rows_of(connection, number)
-            table = rows.table(setup["learner"])
+            table, ground = rows.tables(setup["learner"])
             masks = [rows.selected(connection, key) for key in self._selections(number)]
         training = self._training(number)
         for name in training.keys() & {"since", "until"}:
             training[name] = datetime.fromisoformat(training[name]).replace(tzinfo=UTC).timestamp()
         presences = np.flatnonzero(np.logical_and.reduce([rows.is_presence, *masks]))
         choice = Choice(presences, setup["ratio"], **training)
-        return Trial(rows.pool, table, choice, has_rain=bool(setup["learner"]["rain"]))
+        return Trial(rows.pool, table, choice, ground)
 
     def _rows_of(self, connection: Connection, number: int) -> "_Rows":
         if (pool := self.setup(number)["pool"]) not in self._rows:
@@ -167,24 +167,27 @@ class _Rows:
             name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
         }
         self.pool = self._as_pool(protocol, len(samples[0]), "common_times" in job.parents)
-        self._latest: tuple[dict[str, Any], Table] | None = None
+        self._latest: tuple[dict[str, Any], tuple[Table, Table | None]] | None = None
         self._selected: dict[str, np.ndarray] = {}
 
     @cached_property
     def is_presence(self) -> np.ndarray:
         return self.pool.y & (np.arange(len(self.pool.y)) >= self.pool.common)
 
-    def table(self, learner: dict[str, Any]) -> Table:
+    def tables(self, learner: dict[str, Any]) -> tuple[Table, Table | None]:
+        """All rows. With rain, also the common ones under their landslides' median rain."""
         if not self._latest or self._latest[0] != learner:
             labels = {
                 name: of for name, of in self._labels.items() if name in learner["predictors"]
             }
             rows = tables.as_rows(self._samples, self._features, learner["predictors"], labels)
-            places = np.c_[rows["xy"], rows["groups"]]
-            self._latest = (
-                learner,
-                prepare(make_learner(learner, labels), rows["X"], rows["y"], places),
-            )
+            estimator, X, y = make_learner(learner, labels), rows["X"], rows["y"]
+            ground, common = None, slice(self.pool.common)
+            if learner["rain"]:
+                rain = X[common][y[common]][list(learner["rain"])].median()
+                ground = prepare(estimator, X[common].assign(**rain), y[common])
+            whole = prepare(estimator, X, y, np.c_[rows["xy"], rows["groups"]])
+            self._latest = learner, (whole, ground)
         return self._latest[1]
 
     def selected(self, connection: Connection, key: str) -> np.ndarray:

@@ -96,3 +96,15 @@ def test_the_cut_off_is_learnt():
     trial = Trial(pool, RareScores(), Choice(np.arange(COMMON, ROWS, 2)))
     cross_validate(pool, [trial])
     assert list(trial.figures["random", "mcc_common"].values()) == pytest.approx([1, 1, 1])
+
+
+def test_the_truth_is_compared_with_scores_under_level_rain():
+    class Ground(Recorder):
+        def scores(self, model, rows):
+            return rows / ROWS
+
+    changes = {"protocol": Protocol(("random",), 3, 1, 0), "truth": -np.arange(COMMON) * 1.0}
+    pool = Pool(**vars(make_pool(0)) | changes)
+    trial = Trial(pool, RareScores(), Choice(np.arange(COMMON, ROWS, 2)), Ground())
+    cross_validate(pool, [trial])
+    assert list(trial.figures["random", "truth_correlation"].values()) == pytest.approx([-1] * 3)

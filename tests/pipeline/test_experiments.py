@@ -12,6 +12,7 @@ import rasterio
 import shapely
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 import lsmdb
 from lsmdb.db import frames, ledger, workers
@@ -144,7 +145,7 @@ def test_the_tests_as_papers_give_them_are_those_of_scipy(db, site):
     assert found["wilcoxon_p_adjusted"].tolist() == pytest.approx(stats.false_discovery_control(p))
 
 
-def test_an_unchanged_variant_has_the_odds_ratio_of_scikit_learn(db, site):
+def test_an_unchanged_variant_has_the_odds_ratio_and_importance_of_scikit_learn(db, site):
     rows = frames.read_frame(
         db,
         "select is_landslide, lsm.value_at(study, 'elevation', geom) as elevation, "
@@ -158,6 +159,20 @@ def test_an_unchanged_variant_has_the_odds_ratio_of_scikit_learn(db, site):
         "where (experiment, variant, predictor) = ('sources', 1, 'elevation')",
     )
     assert found == pytest.approx((np.exp(10 * slope), slope), rel=1e-4)
+
+    def loss(columns):
+        X, y = rows[columns], rows["is_landslide"]
+        return log_loss(y, peer.fit(X, y).predict_proba(X))
+
+    share = rows["is_landslide"].mean()
+    null = log_loss(rows["is_landslide"], np.full(len(rows), share))
+    importance = one(
+        db,
+        "select value from lsm.experiment_importance "
+        "where (experiment, variant, predictor) = ('sources', 1, 'elevation')",
+    )
+    by_refit = 100 * (loss(["slope"]) - loss(["elevation", "slope"])) / null
+    assert importance == pytest.approx(by_refit, abs=0.01)
 
 
 def test_all_pools_meet_the_same_test_and_never_learn_a_tested_landslide(db, site):

@@ -56,6 +56,12 @@ _of_trial(
     Column("label", Text),
     *_numbers("increment", "odds_ratio", "lower", "upper"),
 )
+_of_trial(
+    "trial_importance",
+    "The fall in deviance explained without a predictor, in the same fit.",
+    identifier("predictor", Text),
+    required("value", Double),
+)
 Index(
     "variants_trial",
     product(
