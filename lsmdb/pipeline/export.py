@@ -17,7 +17,8 @@ from lsmdb.pipeline import rasters, styles
 from lsmdb.pipeline.files import replacing, require_writable
 from lsmdb.pipeline.geopackage import write_layer
 
-_CACHE_BYTES = 256 * 2**20
+# GDAL would pack its scratch file of overviews, which takes nearly as long as all else.
+_GDAL = {"GDAL_CACHEMAX": 64 * 2**20, "COG_TMP_COMPRESSION": "NONE"}
 _TITLES = {
     "score": "{} score",
     "out_of_fold": "{}: the score from a model that had not seen the area",
@@ -113,7 +114,7 @@ def write_geotiff(
     labels: dict[int, str] | None = None,
 ) -> None:
     """Writes the `style`, if any, beside it. Tiles that are not given take no room."""
-    with replacing(path) as draft, rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+    with replacing(path) as draft, rasterio.Env(**_GDAL):
         # The cloud-optimised layout can only be copied from a whole file.
         plain = draft.with_suffix(".plain")
         with rasterio.open(
@@ -134,7 +135,8 @@ def write_geotiff(
         ) as file:
             for tile_id, values in cells:
                 window = Window.from_slices(*tiles.window(tile_id)).crop(*grid.shape)
-                file.write(values[: window.height, : window.width].astype(dtype), 1, window=window)
+                part = values[None, : window.height, : window.width]
+                file.write(part.astype(dtype, copy=False), window=window)
             file.set_band_description(1, title)
             file.update_tags(1, **{f"CLASS_{code}": each for code, each in (labels or {}).items()})
         rasterio.shutil.copy(
@@ -145,7 +147,6 @@ def write_geotiff(
             sparse_ok=True,
             compress="deflate",
             level=1,
-            predictor="yes",
             resampling="nearest",
             bigtiff="if_safer",
             num_threads="all_cpus",
