@@ -1,7 +1,8 @@
 """The stages that read a user's file into the database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -148,15 +149,25 @@ def _store(
 
     `convert` gets each file's cells, and gives the raster's and a finding.
     """
-    ground = set(tiles.stored_ids(connection, job.parents["dem"])) if job.parents else None
-    wanted = {
-        window: ids
-        for window in files[0].windows(tiles.SIDE)
-        if (ids := {each for each in tiles.ids_in(window) if ground is None or each in ground})
-    }
+    windows = files[0].windows(tiles.SIDE)
+    if job.parents:
+        ground = set(tiles.stored_ids(connection, job.parents["dem"]))
+        windows = [part for window in windows for part in _parts_on(ground, window)]
     task = partial(_store_window, job.key, grid, files, convert)
-    cells = max((window.size for window in wanted), default=1) * len(files)
-    return workers.each(connection, task, wanted.items(), writes=job.key, cells=cells)
+    cells = max((window.size for window in windows), default=1) * len(files)
+    return workers.each(connection, task, windows, writes=job.key, cells=cells)
+
+
+def _parts_on(ground: set[int], window: Window) -> Iterator[Window]:
+    """The window if all its tiles have ground, or else each row's runs of those that do."""
+    if ground.issuperset(tiles.ids_in(window)):
+        yield window
+        return
+    for row in window.cut(tiles.SIDE, window.shape[1]):
+        for has_ground, run in groupby(tiles.ids_in(row), ground.__contains__):
+            if has_ground:
+                areas = list(map(tiles.area_of, run))
+                yield row._replace(left=areas[0].left, right=areas[-1].right) & row
 
 
 def _store_window(
@@ -165,12 +176,10 @@ def _store_window(
     files: list[Resampler],
     convert: Callable[..., tuple[np.ndarray, T]],
     connection: Connection,
-    part: tuple[Window, set[int]],
+    window: Window,
 ) -> T:
-    window, ids = part
     cells, finding = convert(*(file.read(window) for file in files))
-    pieces = (piece for piece in tiles.split(window, cells) if piece[0] in ids)
-    tiles.write_tiles(connection, key, grid, pieces)
+    tiles.write_tiles(connection, key, grid, tiles.split(window, cells))
     return finding
 
 

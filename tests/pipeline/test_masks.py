@@ -204,3 +204,35 @@ def test_lantau_is_surveyed_from_its_real_roads(db, data, tmp_path):
         "select count(*) from lsm.left_out where study = 'lantau' and excluded_reason ~ 'mask'"
     )
     assert 0 < one(db, dropped) == presences["everywhere"] - presences["surveyed_area"] < 400
+
+
+def test_tiles_without_land_stay_empty_unless_a_buffer_reaches_over(db, tmp_path):
+    more = """
+[layers.rock]
+path = "areas.gpkg"
+column = "name"
+kind = "categorical"
+[masks]
+areas = { path = "areas.gpkg" }
+by_reef = { path = "reef.gpkg", buffer_m = 200 }
+reef = { path = "reef.gpkg" }
+wider = { union = "reef", buffer_m = 200 }
+[models.glm]
+learner = "glm"
+predictors = ["slope"]
+"""
+    dem, reef = sites.hills(), box(265.2, 100.2, 280.3, 120.3)
+    dem[:, 256:] = np.nan
+    study = sites.write_site(tmp_path, "island", dem=dem, more=more)
+    sites.write_shapes(tmp_path / "areas.gpkg", [WEST, EAST], name=["west", "east"])
+    sites.write_shapes(tmp_path / "reef.gpkg", [reef])
+    lsmdb.run(study, out=tmp_path / "out")
+    land, disc = ~np.isnan(dem), np.hypot(*np.ogrid[-20:21, -20:21]) <= 20
+    for found, everywhere in (
+        (~np.isnan(layer(db, "island", "rock")), burnt(WEST, EAST)),
+        (mask(db, "island", "areas"), burnt(WEST, EAST)),
+        (mask(db, "island", "by_reef"), burnt(reef.buffer(200, quad_segs=8))),
+        (mask(db, "island", "wider") & land, ndimage.binary_dilation(burnt(reef), disc)),
+    ):
+        assert found.any()
+        np.testing.assert_array_equal(found, everywhere & land)

@@ -6,7 +6,7 @@ with polygons as (
         false as touched,
         shapes.value
     from {{ source('python', 'shapes') }} as shapes
-    where shapes.key = {{ parent('shapes') }} and shapes.value is not null
+    where shapes.key = {{ parent('shapes') }} and shapes.value is not null and {{ near_land('shapes.geom') }}
 ),
 
 by_tile as (
@@ -17,6 +17,7 @@ by_tile as (
         array_agg(polygons.value order by runs.id, runs.first_cell) as run_values
     from ({{ cell_runs('polygons') }}) as runs
     inner join polygons on runs.id = polygons.id
+    where {{ on_land('runs.tile_id') }}
     group by runs.tile_id
 )
 

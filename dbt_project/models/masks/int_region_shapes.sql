@@ -97,3 +97,4 @@ select
     end as geom,
     {{ text_setting('touched') }}::boolean or (st_dimension(geom) < 2 and buffer_m = 0) as touched
 from grown
+where {{ near_land('geom', 'buffer_m') }}

@@ -9,6 +9,11 @@ with area as (
     where areas.key = {{ parent('area') }}
 ),
 
+in_area as (
+    select * from ({{ cell_masks('area') }}) as masks
+    where {{ on_land('masks.tile_id') }}
+),
+
 -- Terrain factors have a value wherever the DEM has, so only other layers are parents.
 has_layers as (
     select
@@ -30,7 +35,7 @@ parts as materialized (
             else coalesce(has_layers.cells, lsm_core.mask_of(null))
         end as has_layers
     from {{ ref('tiles') }} as dem
-    left join ({{ cell_masks('area') }}) as in_area on dem.tile_id = in_area.tile_id
+    left join in_area on dem.tile_id = in_area.tile_id
     left join has_layers on dem.tile_id = has_layers.tile_id
     where dem.key = {{ parent('dem') }}
 ),

@@ -24,6 +24,7 @@ regions as materialized (
         masks.tile_id,
         masks.cells
     from ({{ cell_masks('shapes') }}) as masks
+    where {{ on_land('masks.tile_id') }}
     union all
     select
         tiles.tile_id,

@@ -21,6 +21,7 @@ def mask(graph: Graph, name: str) -> str:
         # A buffer around shapes is exact. Any other is measured between cells.
         if settings.buffer_m < 0 or (settings.buffer_m and settings.kind not in _OF_SHAPES):
             buffer = {"buffer_m": settings.buffer_m}
+            _keep_beyond_land(graph, step)
             step = graph.add(f"buffered:{name}", "buffer", buffer, DEM | {"region": step})
         graph.aliases[f"region:{name}"] = step
     return graph.aliases[f"region:{name}"]
@@ -33,6 +34,15 @@ def says_where_was_searched(study: Study, name: str) -> bool:
     if not answers:
         return settings.kind != "layer"
     return {"union": all(answers), "intersection": any(answers)}.get(settings.kind, answers[0])
+
+
+def _keep_beyond_land(graph: Graph, name: str) -> None:
+    """Shapes become cells only in tiles with land, unless a later step looks at the cells around."""
+    step = graph.steps[name]
+    if step.stage in ("regions", "tiles"):
+        step.settings["beyond_land"] = True
+        for parent in step.parents.values():
+            _keep_beyond_land(graph, parent)
 
 
 class _MaskSteps:
@@ -127,6 +137,7 @@ class _MaskSteps:
             ids = self._add("watersheds", "watersheds", {"area_m2": self._mask.area_km2 * 1e6}, {})
         parents = self._landslides() | {"layer": ids}
         if self._mask.neighbours:
+            _keep_beyond_land(self._graph, ids)
             parents["neighbours"] = self._add("neighbours", "neighbours", {}, {"layer": ids})
         return self._region("watersheds", parents)
 
