@@ -83,7 +83,6 @@ def feature_table(db: Connection, run: Run) -> dict[str, Any]:
         "peer_s": peer_s,
         "lsmdb_s": lsmdb_s,
         "target": 20,
-        "note": "with the call to dbt",
     }
 
 

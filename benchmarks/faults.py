@@ -57,7 +57,7 @@ def dropped_connection(folder: Path, _: server.PrivateServer) -> None:
 
     with scratch_database():
         trial = Trial(folder)
-        for start in ("Computing", "Building in dbt", "Fitting", "Mapping", "Writing"):
+        for start in ("Computing", "Building in SQL", "Fitting", "Mapping", "Writing"):
             status, log = trial.disturb(trial.line(start), 0, drop)
             assert status == 1
             tell(f"dropped at '{start}'", status, log)

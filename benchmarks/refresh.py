@@ -1,12 +1,12 @@
 """A night with only new rain, beside a full run of the same study."""
 
+import json
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from lsmdb.db import dbt
 from lsmdb.db.connect import connect
 from tests.agency import MODEL, Agency
 from tests.databases import scratch_database
@@ -30,13 +30,9 @@ def measure() -> list[dict[str, Any]]:
             agency.rain(12)
             nights.append(command_s("refresh"))
         agency.rain(12)
-        with dbt.worker(db) as worker:
-            worker.start("agency", ["tiles"])
-            worker.wait()
-            started = time.monotonic()
-            worker.start("agency", ["*"])
-            worker.wait()
-            dbt_s = time.monotonic() - started
+        target = Path(name, "target")
+        command_s("dbt", "run", "--target-path", target)
+        dbt_s = json.loads((target / "run_results.json").read_text())["elapsed_time"]
         [(run_id, day)] = db.execute("select run_id, rain_day from lsm.latest_rain")
         assert (run_id, day) == (1, agency.day)
     shared = {"peer": "a full `lsmdb run`", "peer_s": full_s, "target": 10}

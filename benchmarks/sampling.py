@@ -62,7 +62,7 @@ def spaced_absences(folder: Path) -> dict[str, Any]:
         ),
         "lsmdb_s": lsmdb_s,
         "target": 2,
-        "note": "with the call to dbt, and stored as rows",
+        "note": "stored as rows",
     }
 
 

@@ -61,14 +61,6 @@ cross join lateral lsm_core.plan_of(studies.study) as wanted
 inner join lsm_core.stages on wanted.stage = stages.stage
 left join lsm_core.products as product on wanted.key = product.key;
 
--- The studies that this session works on: all, unless lsmdb.study holds one's name in hex.
-create or replace view lsm_core.studies_in_scope as
-select study
-from lsm_core.studies
-where coalesce(current_setting('lsmdb.study', true), '') in (
-    '', encode(convert_to(study, 'UTF8'), 'hex')
-);
-
 -- True if this transaction is to make the key. A rival waits here until the transaction ends, and
 -- then gets false. A failed key may be claimed again. The lock on the parents keeps clean-up from
 -- taking them away midway, which would leave an empty product under a valid key.
@@ -116,9 +108,10 @@ begin
 end
 $$;
 
--- Makes one key with a dbt model's INSERT. A failure is kept in the ledger and raises nothing, so
--- that other studies go on. A new key has no statistics, so the planner's row counts are off by
--- millions in either direction. Only merge joins stay fast whatever it believes.
+-- Makes one key from a dbt model's SELECT, into the table that has its stage's name. A failure is
+-- kept in the ledger and raises nothing, so that other studies go on. A new key has no statistics,
+-- so the planner's row counts are off by millions in either direction. Only merge joins stay fast
+-- whatever it believes.
 create or replace function lsm_core.build(of_study text, wanted uuid, model_sql text)
 returns void
 language plpgsql
@@ -129,13 +122,23 @@ set jit = off
 set datestyle = 'ISO'
 set client_min_messages = warning
 as $$
+declare
+    target regclass;
+    names text;
 begin
     if not lsm_core.claim(of_study, wanted) then
         return;
     end if;
     perform set_config('lsmdb.key', wanted::text, true);
+    target := (select format('lsm_core.%I', stage) from lsm_core.products where key = wanted);
+    select string_agg(', ' || quote_ident(attname), '') into names
+    from pg_attribute
+    where attrelid = target and attnum > 0 and not attisdropped and attname not in ('key', 'run_id');
     begin
-        execute model_sql;
+        execute format(
+            E'insert into %s (key%s) select %L::uuid%2$s from (%4$s\n) as model',
+            target, names, wanted, model_sql
+        );
     exception when others then
         update lsm_core.products
         set error = sqlerrm, is_input_error = sqlstate = 'LS001'

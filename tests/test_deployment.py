@@ -104,7 +104,7 @@ def test_an_agencys_older_server(server, cli, tmp_path):
             seen += command_lines(run.pid)
             time.sleep(0.2)
     assert run.returncode == 0
-    assert "dbt_worker" in seen
+    assert "dbt.cli.main" in seen
     built = cli("dbt", "--debug", "build", env=env).stdout
     assert "WARN=0 ERROR=0 SKIP=0" in built
     shown = cli("db", "url", env=env).stdout.strip()

@@ -15,10 +15,9 @@
   {% for _ in range(100) %}
     {% set keys = run_query(ready_keys(model.name)).columns[0].values() | reject('in', tried) | list %}
     {% if not keys %}{% break %}{% endif %}
-    {% set insert = lsmdb.insert_into(this, sql) %}
     {% for key in keys %}
       {% call statement('build') %}
-        select lsm_core.build(study, key, $model${{ insert }}$model$)
+        select lsm_core.build(study, key, $model${{ sql }}$model$)
         from ({{ ready_keys(model.name) }} and key = '{{ key }}') as ready
       {% endcall %}
       {% do adapter.commit() %}
@@ -35,16 +34,7 @@
 {% macro ready_keys(stage) %}
   select distinct key::text as key_text, key, study
   from lsm_core.plan
-  where study = any(array(select study from lsm_core.studies_in_scope))
-    and stage = '{{ stage }}' and state in ('ready', 'failed')
-{% endmacro %}
-
-{% macro insert_into(table, model_sql) %}
-  {% set columns = get_columns_in_query('select * from ' ~ table) | reject('in', ['key', 'run_id']) %}
-  {% set names = columns | map('tojson') | list %}
-  insert into {{ table }} ({{ (['key'] + names) | join(', ') }})
-  select {{ (["current_setting('lsmdb.key')::uuid"] + names) | join(', ') }}
-  from ({{ model_sql }}) as model
+  where stage = '{{ stage }}' and state in ('ready', 'failed')
 {% endmacro %}
 
 {% macro same_version() %}

@@ -29,14 +29,14 @@ _CELLS_AT_ONCE = 20_000_000
 
 
 @dataclass(frozen=True)
-class _Database:
+class Database:
     """How to reach the caller's database. Passwords stay in each process's own environment."""
 
     dsn: str
     search_path: str
 
 
-_idle: defaultdict[_Database, list[Connection]] = defaultdict(list)
+_idle: defaultdict[Database, list[Connection]] = defaultdict(list)
 
 
 def each(
@@ -53,7 +53,7 @@ def each(
     The caller may add others, but not before this call, which clears those of earlier attempts.
     Tasks that each hold many `cells` get fewer threads.
     """
-    items, database = list(items), _database_of(connection)
+    items, database = list(items), database_of(connection)
     keys = writes if isinstance(writes, list) else [writes] if writes else []
     drafts = [_open_draft(connection, key) for key in keys]
     threads = max(1, min(len(items), joblib.cpu_count(), MOST_THREADS, _CELLS_AT_ONCE // cells))
@@ -74,19 +74,19 @@ def count() -> int:
 
 def commit(connection: Connection, query: str, *values: object) -> None:
     """Run a statement apart from the connection's open transaction, so that tasks see its effect."""
-    _commit(_database_of(connection), query, *values)
+    _commit(database_of(connection), query, *values)
 
 
-def _commit(database: _Database, query: str, *values: object) -> None:
-    with _transaction(database) as side:
+def _commit(database: Database, query: str, *values: object) -> None:
+    with transaction(database) as side:
         side.execute(query.encode(), values)
 
 
-def _database_of(connection: Connection) -> _Database:
+def database_of(connection: Connection) -> Database:
     [(search_path,)] = connection.execute("show search_path")
     settings = conninfo_to_dict(connection.info.dsn)
     settings.pop("sslpassword", None)
-    return _Database(psycopg.conninfo.make_conninfo("", **settings), search_path)
+    return Database(psycopg.conninfo.make_conninfo("", **settings), search_path)
 
 
 def _open_draft(connection: Connection, key: Key) -> tuple[Key, int]:
@@ -96,12 +96,12 @@ def _open_draft(connection: Connection, key: Key) -> tuple[Key, int]:
 
 
 def _run(
-    database: _Database,
+    database: Database,
     drafts: list[tuple[Key, int]],
     task: Callable[[Connection, Item], Result],
     item: Item,
 ) -> Result:
-    with _transaction(database) as connection:
+    with transaction(database) as connection:
         query = "select from lsm_core.drafts where key = %s and attempt = %s for key share"
         if not all(connection.execute(query, draft).rowcount for draft in drafts):
             raise LsmdbError("The run that this task belongs to has ended. Run again.")
@@ -109,7 +109,7 @@ def _run(
 
 
 @contextmanager
-def _transaction(database: _Database) -> Iterator[Connection]:
+def transaction(database: Database) -> Iterator[Connection]:
     """Connections are kept, since a new one takes longer to load PostGIS than most tasks to run."""
     connection = _take_idle(database) or _connect(database)
     try:
@@ -121,7 +121,7 @@ def _transaction(database: _Database) -> Iterator[Connection]:
     _idle[database].append(connection)
 
 
-def _take_idle(database: _Database) -> Connection | None:
+def _take_idle(database: Database) -> Connection | None:
     with suppress(IndexError):
         while True:
             connection = _idle[database].pop()
@@ -132,7 +132,7 @@ def _take_idle(database: _Database) -> Connection | None:
     return None
 
 
-def _connect(database: _Database) -> Connection:
+def _connect(database: Database) -> Connection:
     own = conninfo_to_dict(external_url() or "")
     passwords = {name: value for name, value in own.items() if "password" in name}
     try:

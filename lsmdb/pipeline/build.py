@@ -1,25 +1,21 @@
-"""Making a study's missing products. dbt and Python work side by side, each on what is ready."""
+"""Making a study's missing products. SQL and Python work side by side, each on what is ready."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import closing
 from importlib import import_module
 from typing import Any
 
 from psycopg import Connection
 
-from lsmdb.db import dbt, ledger
+from lsmdb.db import ledger
 from lsmdb.db.connect import Say
 from lsmdb.db.ledger import Job
+from lsmdb.db.sql_stages import SqlStages
 from lsmdb.errors import InputError, LsmdbError
 from lsmdb.load.checksum import checksum
 from lsmdb.pipeline.room import Room
 from lsmdb.pipeline.stages import DOING, MODULES
-from lsmdb.pipeline.steps import Graph
 from lsmdb.study.sources import Source
-
-
-def build(connection: Connection, graph: Graph, say: Say) -> None:
-    finish(connection, graph.study.name, graph.sources, graph.places, say)
 
 
 def finish(
@@ -29,38 +25,28 @@ def finish(
 
     By step, `sources` gives the files to load, and `places` how errors name it.
     """
-    with ExitStack() as stack:
-        python = _PythonStages(connection, sources, places, say)
-        stack.callback(python.close)
-        worker: dbt.Worker | None = None
-        room = Room(connection, places, say)
+    python, room = _PythonStages(connection, sources, places, say), Room(connection, places, say)
+    told: set[str] = set()
+    with closing(python), closing(SqlStages(connection)) as in_sql:
         while True:
-            # Asked first, so that the jobs read next include all that an idle dbt has made.
-            is_idle = worker is None or worker.is_idle()
+            in_sql.collect()
             if not (jobs := ledger.unfinished_jobs(connection, study)):
                 break
             _raise_failure(jobs, places)
-            worker = worker or stack.enter_context(dbt.worker(connection))
             room.check(jobs)
-            ready = [job for job in jobs if job.state == "ready"]
-            mine = sorted(
-                (job for job in ready if job.runner == "python"),
-                key=lambda job: job.step not in sources,
-            )
-            # Files come first: a bad one then stops the run before any long work.
-            is_loading = bool(mine) and mine[0].step in sources
-            stages = _reachable_by_dbt(jobs)
-            if stages and not is_loading and is_idle:
-                say(f"Building in dbt: {', '.join(stages)}")
-                worker.start(study, stages)
-            if mine:
-                python.make(mine[0])
-            else:
-                worker.wait()
+            in_sql.start(jobs)
+            if ready := [job for job in jobs if (job.runner, job.state) == ("python", "ready")]:
+                # Files come first: a bad one then stops the run before any long work.
+                python.make(min(ready, key=lambda job: job.step not in sources))
+                continue
+            if stages := [stage for stage in _reachable_in_sql(jobs) if stage not in told]:
+                say(f"Building in SQL: {', '.join(stages)}")
+                told.update(stages)
+            in_sql.wait()
 
 
-def _reachable_by_dbt(jobs: list[Job]) -> list[str]:
-    """The stages of the jobs that dbt can make without waiting for Python."""
+def _reachable_in_sql(jobs: list[Job]) -> list[str]:
+    """The stages of the jobs that need not wait for Python."""
     blocked = {str(job.key) for job in jobs}
     stages: dict[str, None] = {}
     for job in jobs:

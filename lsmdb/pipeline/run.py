@@ -9,7 +9,6 @@ from lsmdb.db.connect import Say
 from lsmdb.db.inventories import require_inventory, require_rain
 from lsmdb.db.runs import Run, find_run
 from lsmdb.errors import InputError
-from lsmdb.pipeline.build import build
 from lsmdb.pipeline.files import require_writable
 from lsmdb.pipeline.outputs import REPORT, map_files, write_outputs
 from lsmdb.pipeline.steps import Graph, plan
@@ -42,10 +41,8 @@ class GraphJob:
                     require = require_rain if step.settings["kind"] == "rain" else require_inventory
                     require(connection, step.settings["shared"])
             ledger.start(connection, study, list(self.graph.steps.values()))
-            if not ledger.unfinished_jobs(connection, study):
-                say("Nothing has changed")
             try:
-                build(connection, self.graph, say)
+                self._build(connection, say)
             except InputError:
                 ledger.restore_steps(connection, study, earlier)
                 raise
@@ -53,6 +50,15 @@ class GraphJob:
             run = find_run(connection, study)
             write_outputs(connection, run, self.out, say, self._inputs)
         return run
+
+    def _build(self, connection: Connection, say: Say) -> None:
+        graph = self.graph
+        if not ledger.unfinished_jobs(connection, graph.study.name):
+            say("Nothing has changed")
+            return
+        from lsmdb.pipeline.build import finish  # a run with nothing to do loads no numerics
+
+        finish(connection, graph.study.name, graph.sources, graph.places, say)
 
 
 class StudyJob(GraphJob):

@@ -305,7 +305,7 @@ def test_a_larger_grid_resumes_after_a_kill_and_computes_only_what_is_new(db, si
         kept = one(db, "select count(*) from lsm_core.trials") - trials
     assert 0 < kept < 90
     said = run(db, study)
-    assert f"for {90 - kept} of 136 variants" in said and said.count("Building in dbt") == 1
+    assert f"for {90 - kept} of 136 variants" in said
     after = results(db, "cells", "random", "auroc_common")
     assert [after[number] for number in (1, 2, 3, 4, 35)] == [before[n] for n in range(1, 6)]
 

@@ -1,6 +1,6 @@
 {{ config(
     materialized='keyed',
-    pre_hook='select lsm_core.take_snapshots(study) from lsm_core.studies_in_scope order by study'
+    pre_hook='select lsm_core.take_snapshots(study) from lsm_core.studies order by study'
 ) }}
 
 with wanted as (

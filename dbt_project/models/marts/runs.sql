@@ -1,6 +1,6 @@
 {{ config(
     materialized='keyed',
-    post_hook='select lsm_core.settle_if_free(study) from lsm_core.studies_in_scope order by study'
+    post_hook='select lsm_core.settle_if_free(study) from lsm_core.studies order by study'
 ) }}
 
 -- depends_on: {{ ref('features') }}, {{ ref('performance') }}, {{ ref('score_classes') }}

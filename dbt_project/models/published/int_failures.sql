@@ -4,9 +4,7 @@ select
     plan.step,
     plan.error
 from lsm_core.plan
-where
-    plan.state = 'failed'
-    and plan.study in (select scope.study from lsm_core.studies_in_scope as scope)
+where plan.state = 'failed'
 union all
 select
     study,
