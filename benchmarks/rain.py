@@ -86,9 +86,10 @@ def predictors(db: Connection) -> dict[str, Any]:
 
     def ours() -> None:
         db.execute(
-            "select mm from lsm_core.rain_query(%s, '{}', '{rain_1d,rain_5d}') as query, "
-            "unnest(%b::float8[], %b::float8[], %b::float8[]) as place (x, y, s), "
-            "lsm_core.rain_of(query, ST_Point(x, y, 4326), to_timestamp(s), false)",
+            "select rain.mm from lsm_core.rain_query(%s, '{}', '{rain_1d,rain_5d}') as query, ("
+            "  select array_agg(ST_Point(x, y, 4326)), array_agg(to_timestamp(s)) "
+            "  from unnest(%b::float8[], %b::float8[], %b::float8[]) as place (x, y, s)"
+            ") as asked (places, untils), lsm_core.rain_of(query, places, untils, false) as rain",
             [source.source_id, *places.T.tolist(), (hours * 3600.0).tolist()],
         )
 

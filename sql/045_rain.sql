@@ -92,48 +92,66 @@ begin
 end
 $$;
 
--- The query's predictors from a series that ends at the cut-off. Null unless every window is complete
--- enough. A gap is never dry: it gets the mean of its window.
-create or replace function lsm_core.rain_windows(query jsonb, series real[], mean_annual_mm float8)
+-- Null with under 300 days of readings, which would miss a season.
+create or replace function lsm_core.mean_annual_mm(total_mm float8, readings bigint, step_s int)
+returns float8
+language sql immutable parallel safe
+as $$ select case when readings * step_s >= 300 * 86400 then total_mm / (readings * step_s) * 31557600 end $$;
+
+-- The query's predictors from a site's series that ends at the cut-off. Null unless every window is
+-- complete enough. A gap is never dry: it gets the mean of its window.
+create or replace function lsm_core.rain_windows(query jsonb, of_site int, series real[])
 returns float8[]
-language plpgsql immutable parallel safe
+language plpgsql stable parallel safe
 as $$
 declare
-    results float8[] := '{}';
+    completeness float8 := query -> 'completeness';
+    results float8[];
     span jsonb;
     steps int;
     width int;
     part real[];
-    known int;
+    readings real[];
+    step_mm real;
     total float8;
 begin
     for position in 0..jsonb_array_length(query -> 'windows') - 1 loop
         span := query -> 'windows' -> position;
         steps := span -> 'steps';
-        width := span -> 'width';
         part := series[cardinality(series) - steps + 1:];
-        known := cardinality(array_remove(part, 'NaN'));
-        if known < steps * (query -> 'completeness')::float8 - 1e-9 or known = 0 then
+        readings := array_remove(part, 'NaN');
+        if cardinality(readings) < steps * completeness - 1e-9 or cardinality(readings) = 0 then
             return null;
         end if;
+        total := 0;
         -- Most steps are dry, and need no adding.
-        select coalesce(sum(mm::float8), 0) into total from unnest(array_remove(array_remove(part, 'NaN'), 0::real)) as mm;
+        foreach step_mm in array array_remove(readings, 0::real) loop
+            total := total + step_mm;
+        end loop;
         if span ->> 'kind' = 'sum' then
-            total := total * steps / known;
-        elsif span ->> 'kind' = 'decay_' then
-            select sum(mm * 0.5::float8 ^ ((steps - n)::float8 / width)) into total
-            from unnest(array_replace(part, 'NaN', (total / known)::real)) with ordinality as reading (mm, n);
+            total := total * steps / cardinality(readings);
         elsif total > 0 then
-            select max(running) into total from (
-                select sum(mm::float8) over (order by n rows width - 1 preceding) as running
-                from unnest(array_replace(part, 'NaN', (total / known)::real)) with ordinality as reading (mm, n)
-            ) as sums;
+            width := span -> 'width';
+            part := array_replace(part, 'NaN', (total / cardinality(readings))::real);
+            if span ->> 'kind' = 'decay_' then
+                select sum(mm * 0.5::float8 ^ ((steps - n)::float8 / width)) into total
+                from unnest(part) with ordinality as reading (mm, n)
+                where mm <> 0;
+            else
+                select max(running) into total from (
+                    select sum(mm::float8) over (order by n range width - 1 preceding) as running
+                    from unnest(part) with ordinality as reading (mm, n)
+                    where mm <> 0
+                ) as sums;
+            end if;
         end if;
         if (span -> 'is_relative')::boolean then
-            if not coalesce(mean_annual_mm > 0, false) then
+            select total / nullif(lsm_core.mean_annual_mm(total_mm, site.readings, (query -> 'step_s')::int), 0) into total
+            from lsm_core.rain_sites as site
+            where source_id = (query -> 'source')::int and site_no = of_site;
+            if total is null then
                 return null;
             end if;
-            total := total / mean_annual_mm;
         end if;
         results := results || total;
     end loop;
@@ -141,71 +159,90 @@ begin
 end
 $$;
 
--- Null with under 300 days of readings, which would miss a season.
-create or replace function lsm_core.mean_annual_mm(total_mm float8, readings bigint, step_s int)
-returns float8
-language sql immutable parallel safe
-as $$ select case when readings * step_s >= 300 * 86400 then total_mm / (readings * step_s) * 31557600 end $$;
-
--- The sites that may give a place its rain, best first: the gauges within the distance limit, or the
--- four cells around it with their bilinear weights. A grid ends half a cell beyond its outer centres.
--- Gauges whose record does not reach the steps from `first` to `last` are skipped, unless those are null.
-create or replace function lsm_core.rain_sites_near(query jsonb, place geometry, first int, last int)
-returns table (site_no int, distance_m float8, weight float8, mean_annual_mm float8)
-language plpgsql stable parallel safe rows 4
+-- For each place by its number, the sites that may give it rain, best first: the gauges within the distance
+-- limit, or the four cells around it with their bilinear weights. No row if there is none. A grid ends half
+-- a cell beyond its outer centres.
+create or replace function lsm_core.rain_sites_near(query jsonb, places geometry[])
+returns table (place_no int, sites int[], distances_m float8[], weights float8[])
+language plpgsql stable strict parallel safe
 set search_path from current
 as $$
 declare
     of_source int := query -> 'source';
     limit_m float8 := query -> 'max_distance_m';
+    limit_deg float8 := limit_m / 111195;
     lattice jsonb := query -> 'lattice';
-    x float8 := ST_X(place);
-    y float8 := ST_Y(place);
-    reach float8 := limit_m / 111195 / greatest(cosd(least(abs(y) + limit_m / 111195, 90)), 1e-9);
-    columns int;
-    rows int;
+    columns int := lattice -> 'columns';
+    rows int := lattice -> 'rows';
+    srid int := lattice -> 'srid';
+    x0 float8 := lattice -> 'x0';
+    y0 float8 := lattice -> 'y0';
+    dx float8 := lattice -> 'dx';
+    dy float8 := lattice -> 'dy';
 begin
     if lattice = 'null' then
+        -- The places in a box share one search of the table.
         return query
-        select site.site_no, apart.m, 1 / greatest(apart.m, 1) ^ 2,
-            lsm_core.mean_annual_mm(site.total_mm, site.readings, (query -> 'step_s')::int)
+        select place.no, near.*, null::float8[]
         from
-            lsm_core.rain_sites as site,
-            lateral (select 2 * 6371009 * asin(sqrt(least(
-                sind((lat - y) / 2) ^ 2 + cosd(lat) * cosd(y) * sind((lon - x) / 2) ^ 2, 1
-            ))) offset 0) as apart (m)
-        where source_id = of_source and lat between y - limit_m / 111195 and y + limit_m / 111195
-            and abs(lon - x) not between reach and 360 - reach
-            and (first is null or first_step <= last and last_step >= first)
-            and apart.m <= limit_m
-        order by apart.m, site.site_no;
+            (
+                select array_agg(no::int), array_agg(x), array_agg(y), min(x), max(x), min(y) - limit_deg, max(y) + limit_deg
+                from (select no, ST_X(point), ST_Y(point) from unnest(places) with ordinality as p (point, no) offset 0) as p (no, x, y)
+                group by floor(x * 20), floor(y * 20)
+            ) as box (nos, xs, ys, west, east, south, north),
+            lateral (
+                select limit_deg / greatest(cosd(least(greatest(north, -south), 90)), 1e-9) + (east - west) / 2 offset 0
+            ) as reach (deg),
+            lateral (
+                select array_agg(site_no), array_agg(lon), array_agg(lat), array_agg(cosd(lat))
+                from lsm_core.rain_sites
+                where source_id = of_source and lat between south and north
+                    and abs(lon - (west + east) / 2) not between reach.deg and 360 - reach.deg
+            ) as around (sites, lons, lats, cosines),
+            lateral (select unnest(nos), unnest(xs), unnest(ys), cosd(unnest(ys))) as place (no, x, y, cos_y),
+            lateral (
+                select array_agg(site), array_agg(m)
+                from (
+                    select site, 2 * 6371009 * asin(sqrt(least(
+                        sind((lat - y) / 2) ^ 2 + cos_lat * cos_y * sind((lon - x) / 2) ^ 2, 1
+                    )))
+                    from (select unnest(around.sites), unnest(lons), unnest(lats), unnest(cosines)) as gauge (site, lon, lat, cos_lat)
+                    order by 2, 1
+                    offset 0
+                ) as apart (site, m)
+                where m <= limit_m
+                having count(*) > 0
+            ) as near;
         return;
     end if;
-    columns := lattice -> 'columns';
-    rows := lattice -> 'rows';
-    if (lattice -> 'srid')::int <> 4326 then
-        place := ST_Transform(place, (lattice -> 'srid')::int);
-    elsif x < (lattice -> 'x0')::float8 - (lattice -> 'dx')::float8 then
-        place := ST_Translate(place, 360, 0);
-    end if;
-    x := (ST_X(place) - (lattice -> 'x0')::float8) / (lattice -> 'dx')::float8;
-    y := (ST_Y(place) - (lattice -> 'y0')::float8) / (lattice -> 'dy')::float8;
-    if x between -0.5 and columns - 0.5 and y between -0.5 and rows - 0.5 then
-        x := least(greatest(x, 0), columns - 1);
-        y := least(greatest(y, 0), rows - 1);
-        return query
-        select site.site_no, null::float8, corner.weight,
-            lsm_core.mean_annual_mm(site.total_mm, site.readings, (query -> 'step_s')::int)
-        from (
-            select line * columns + col as no, (1 - abs(x - col)) * (1 - abs(y - line)) as weight
-            from generate_series(floor(x)::int, ceil(x)::int) as col, generate_series(floor(y)::int, ceil(y)::int) as line
-        ) as corner,
-            lateral (
-                select * from lsm_core.rain_sites as s where s.source_id = of_source and s.site_no = corner.no offset 0
-            ) as site
-        where corner.weight > 1e-9
-        order by corner.weight desc, site.site_no;
-    end if;
+    return query
+    select no::int, near.sites, null::float8[], near.weights
+    from
+        unnest(places) with ordinality as p (point, no),
+        lateral (
+            select case
+                when srid <> 4326 then ST_Transform(point, srid)
+                when ST_X(point) < x0 - dx then ST_Translate(point, 360, 0)
+                else point
+            end
+            offset 0
+        ) as moved (point),
+        lateral (select (ST_X(moved.point) - x0) / dx, (ST_Y(moved.point) - y0) / dy offset 0) as exact (x, y),
+        lateral (
+            select least(greatest(exact.x, 0), columns - 1), least(greatest(exact.y, 0), rows - 1)
+            where exact.x between -0.5 and columns - 0.5 and exact.y between -0.5 and rows - 0.5
+            offset 0
+        ) as inside (x, y),
+        lateral (
+            select array_agg(site), array_agg(weight)
+            from (
+                select line * columns + col, (1 - abs(inside.x - col)) * (1 - abs(inside.y - line))
+                from generate_series(floor(inside.x)::int, ceil(inside.x)::int) as col,
+                    generate_series(floor(inside.y)::int, ceil(inside.y)::int) as line
+                order by 2 desc, 1
+            ) as corner (site, weight)
+            where weight > 1e-9
+        ) as near (sites, weights);
 end
 $$;
 
@@ -217,88 +254,148 @@ returns int
 language sql stable parallel safe
 as $$
     select floor((
-        extract(epoch from until) - (query -> 'origin_s')::int
+        date_part('epoch', until) - (query -> 'origin_s')::int
         + (query -> 'step_s')::int / 86400 * coalesce((query -> 'daily_slack_s')::int, 3600)
     ) / (query -> 'step_s')::int)::int - 1
 $$;
 
--- The query's predictors at a place in EPSG:4326, from the steps that have ended by `until`, with the
--- site that counts most. All null if no site has a complete enough record. Forecasts fill gaps on
--- request only. A null query asks for nothing, and gets an empty array.
+-- The query's predictors at places in EPSG:4326, each from the steps that have ended by its time, with the
+-- site that counts most. One row a place, in any order; all null if no site has a complete enough record.
+-- Forecasts fill gaps on request only. A null query asks for nothing, and gets empty arrays.
 create or replace function lsm_core.rain_of(
-    query jsonb, place geometry, until timestamptz, with_forecast boolean,
-    out mm float8[], out site_no int, out distance_m float8, out is_forecast boolean
+    query jsonb, places geometry[], untils timestamptz[], with_forecast boolean
 )
+returns table (place_no int, mm float8[], site_no int, distance_m float8, is_forecast boolean)
 language plpgsql stable parallel safe
 set search_path from current
+set plan_cache_mode = force_generic_plan
+set enable_nestloop = on
+set enable_hashjoin = on
+set jit = off
 as $$
 declare
-    last int := lsm_core.last_step(query, until);
-    first int := last - (query -> 'steps')::int + 1;
+    of_source int := query -> 'source';
+    steps int := query -> 'steps';
+    predictors int := jsonb_array_length(query -> 'windows');
     wanted int := case when query ->> 'method' = 'nearest' and query -> 'lattice' = 'null' then 1 else 4 end;
-    site record;
+    -- Places come in order of time, and share each site's predictors. By site, with the step that they end at:
+    known_lasts int[];
+    known_mm float8[];
+    known_forecasts boolean[];
+    last int;
+    sites int[];
+    distances_m float8[];
+    weights float8[];
+    site int;
     series real[];
     filled real[];
     values float8[];
-    weights float8 := 0;
+    used int;
+    weight float8;
+    total_weight float8;
 begin
     if query is null then
-        mm := '{}';
+        return query select generate_series(1, cardinality(places)), '{}'::float8[], null::int, null::float8, null::boolean;
         return;
     end if;
-    if until is null or place is null then
-        return;
-    end if;
-    for site in
-        select * from lsm_core.rain_sites_near(query, place, case when not with_forecast then first end, last)
+    for place_no, last, sites, distances_m, weights in
+        select asked.no, lsm_core.last_step(query, until), near.sites, near.distances_m, near.weights
+        from unnest(untils) with ordinality as asked (until, no)
+        left join lsm_core.rain_sites_near(query, places) as near on near.place_no = asked.no and until is not null
+        order by 2
     loop
-        series := lsm_core.rain_series((query -> 'source')::int, site.site_no, false, first, last);
-        filled := case when with_forecast and 'NaN' = any(series) then array(
-            select coalesce(nullif(observed, 'NaN'), forecast)
-            from unnest(series, lsm_core.rain_series((query -> 'source')::int, site.site_no, true, first, last))
-                as step (observed, forecast)
-        ) else series end;
-        values := lsm_core.rain_windows(query, filled, site.mean_annual_mm);
-        continue when values is null;
-        if mm is null then
-            mm := values;
-            site_no := site.site_no;
-            distance_m := site.distance_m;
-        else
-            for n in 1..cardinality(values) loop
-                mm[n] := (mm[n] * weights + values[n] * site.weight) / (weights + site.weight);
+        mm := null;
+        site_no := null;
+        distance_m := null;
+        is_forecast := null;
+        used := 0;
+        for rank in 1..coalesce(cardinality(sites), 0) loop
+            site := sites[rank];
+            if known_lasts[site] is distinct from last then
+                series := lsm_core.rain_series(of_source, site, false, last - steps + 1, last);
+                filled := series;
+                if with_forecast and 'NaN' = any(series) then
+                    filled := array(
+                        select coalesce(nullif(observed, 'NaN'), forecast)
+                        from unnest(series, lsm_core.rain_series(of_source, site, true, last - steps + 1, last))
+                            as step (observed, forecast)
+                    );
+                end if;
+                values := lsm_core.rain_windows(query, site, filled);
+                for n in 1..predictors loop
+                    known_mm[site * predictors + n] := values[n];
+                end loop;
+                known_forecasts[site] := with_forecast and filled <> series;
+                known_lasts[site] := last;
+            end if;
+            continue when known_mm[site * predictors + 1] is null;
+            weight := coalesce(weights[rank], 1 / greatest(distances_m[rank], 1) ^ 2);
+            if used = 0 then
+                site_no := site;
+                distance_m := distances_m[rank];
+                total_weight := 0;
+            end if;
+            for n in 1..predictors loop
+                mm[n] := coalesce(
+                    (mm[n] * total_weight + known_mm[site * predictors + n] * weight) / (total_weight + weight),
+                    known_mm[site * predictors + n]
+                );
             end loop;
-        end if;
-        is_forecast := coalesce(is_forecast, false) or filled <> series;
-        weights := weights + site.weight;
-        wanted := wanted - 1;
-        exit when wanted = 0;
+            is_forecast := is_forecast is true or known_forecasts[site];
+            total_weight := total_weight + weight;
+            used := used + 1;
+            exit when used = wanted;
+        end loop;
+        return next;
     end loop;
 end
 $$;
 
--- Dates an absence: the first of its seeded draws, from `first` to `last` in steps of `unit`, that has
--- rain data and passes the filter on days, which reads the query's last predictor.
-create or replace function lsm_core.date_absence(
-    query jsonb, dating jsonb, place geometry, first timestamp, last timestamp, lot bigint
+-- Dates absences: each gets the first of its seeded draws, from its `first` to its `last` moment, that has
+-- rain data and passes the filter on days, which reads the query's last predictor. No row if none does.
+create or replace function lsm_core.date_absences(
+    query jsonb, dating jsonb, ids int[], places geometry[], firsts timestamp[], lasts timestamp[], lots bigint[]
 )
-returns table (moment timestamp, mm float8[], site_no int, distance_m float8)
-language plpgsql stable parallel safe rows 1
+returns table (sample_id int, moment timestamp, mm float8[], site_no int, distance_m float8)
+language plpgsql stable parallel safe
 set search_path from current
 as $$
 declare
     unit interval := '1 ' || (dating ->> 'resolution');
-    choices bigint := extract(epoch from last - first) / extract(epoch from unit) + 1;
+    unit_s float8 := date_part('epoch', unit);
+    least_mm float8 := dating ->> 'min_day_rain_mm';
+    choices bigint[] := array(select date_part('epoch', last - first) / unit_s + 1 from unnest(firsts, lasts) as span (first, last));
+    moments timestamp[];
+    untils timestamptz[];
+    is_left boolean[];
+    no int;
 begin
-    for draw in 1..least(20 * choices, 300) loop
-        moment := first + unit * abs(hashint4extended(draw, lot) % choices);
-        select rain.mm, rain.site_no, rain.distance_m into mm, site_no, distance_m
-        from lsm_core.rain_of(query, place, lsm_core.cut_off(dating, moment), false) as rain;
-        if mm is not null and coalesce(mm[cardinality(mm)] >= (dating ->> 'min_day_rain_mm')::float8, true) then
+    for draw in 1..300 loop
+        exit when ids is null;
+        select array_agg(drawn), array_agg(lsm_core.cut_off(dating, drawn)), array_agg(draw < 20 * count)
+        into moments, untils, is_left
+        from (
+            select first + unit * abs(hashint4extended(draw, lot) % count), count
+            from unnest(firsts, lots, choices) as absence (first, lot, count)
+            offset 0
+        ) as draws (drawn, count);
+        for no, mm, site_no, distance_m in
+            select rain.place_no, rain.mm, rain.site_no, rain.distance_m
+            from lsm_core.rain_of(query, places, untils, false) as rain
+            where rain.mm is not null and coalesce(rain.mm[cardinality(rain.mm)] >= least_mm, true)
+        loop
+            sample_id := ids[no];
+            moment := moments[no];
+            is_left[no] := false;
             return next;
-            return;
-        end if;
-        exit when draw = 1 and mm is null and not exists (select from lsm_core.rain_sites_near(query, place, null, null));
+        end loop;
+        select array_agg(id), array_agg(place), array_agg(first), array_agg(lot), array_agg(count)
+        into ids, places, firsts, lots, choices
+        from unnest(ids, places, firsts, lots, choices, is_left) with ordinality as absence (id, place, first, lot, count, goes_on, n)
+        -- No other date helps a place that has no site near it.
+        where goes_on and (draw > 1 or n in (select place_no from lsm_core.rain_sites_near(query, array(
+            select case when stays then point end from unnest(places, is_left) as asked (point, stays)
+        ))));
     end loop;
 end
 $$;
@@ -317,23 +414,33 @@ returns timestamptz
 language sql stable parallel safe
 as $$ select lsm_core.cut_off(dating, day + (dating ->> 'resolution' = 'hour')::int) $$;
 
--- A model's rain for the map of a day, in one of those squares.
+-- A model's rain for the map of a day, in each of those squares, or only in the one given.
 create or replace function lsm_core.rain_on_map(
-    query jsonb, dating jsonb, grid lsm_core.grids, across int, down int, day date, with_forecast boolean
+    query jsonb, dating jsonb, grid lsm_core.grids, day date, with_forecast boolean,
+    only_down int default null, only_across int default null
 )
-returns table (mm float8[], site_no int, distance_m float8, is_forecast boolean)
-language plpgsql stable parallel safe rows 1
+returns table (down int, across int, mm float8[], site_no int, distance_m float8, is_forecast boolean)
+language plpgsql stable parallel safe
 set search_path from current
 as $$
 declare
-    side_m float8 := lsm_core.rain_square(grid) * grid.cell_m;
+    side int := lsm_core.rain_square(grid);
+    side_m float8 := side * grid.cell_m;
+    downs int[];
+    acrosses int[];
+    centres geometry[];
 begin
-    return query select * from lsm_core.rain_of(
-        query,
-        ST_Transform(ST_Point(grid.west + (across + 0.5) * side_m, grid.north - (down + 0.5) * side_m, grid.srid), 4326),
-        lsm_core.map_cut_off(dating, day),
-        with_forecast
-    );
+    select array_agg(line), array_agg(col), array_agg(ST_Transform(
+        ST_Point(grid.west + (col + 0.5::float8) * side_m, grid.north - (line + 0.5::float8) * side_m, grid.srid), 4326
+    ))
+    into downs, acrosses, centres
+    from generate_series(coalesce(only_down, 0), coalesce(only_down, (grid.height - 1) / side)) as line,
+        generate_series(coalesce(only_across, 0), coalesce(only_across, (grid.width - 1) / side)) as col;
+    return query
+    select downs[place_no], acrosses[place_no], rain.mm, rain.site_no, rain.distance_m, rain.is_forecast
+    from lsm_core.rain_of(
+        query, centres, array_fill(lsm_core.map_cut_off(dating, day), array[cardinality(centres)]), with_forecast
+    ) as rain;
 end
 $$;
 

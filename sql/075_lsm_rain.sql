@@ -196,9 +196,9 @@ begin
         raise exception 'there is not exactly one rain record %', quote_literal(source)
             using errcode = 'undefined_object', hint = 'See the column rainfall of lsm.rain_gauges.';
     end if;
-    return (lsm_core.rain_of(
-        lsm_core.rain_query(found_ids[1], rules[1], array[name]), lsm_core.lonlat(geom), "time", false
-    )).mm[1];
+    return (select mm[1] from lsm_core.rain_of(
+        lsm_core.rain_query(found_ids[1], rules[1], array[name]), array[lsm_core.lonlat(geom)], array["time"], false
+    ));
 end
 $$;
 
@@ -236,10 +236,10 @@ as $$
             lsm_core.dated_query((keys ->> ('rain:' || (settings ->> 'rainfall')))::uuid, settings -> 'dating'),
             settings -> 'dating',
             grids,
-            (((spot.tile_id & 65535) << 8) + (spot.cell & 255)) / lsm_core.rain_square(grids),
-            (((spot.tile_id >> 16) << 8) + (spot.cell >> 8)) / lsm_core.rain_square(grids),
             date,
-            true
+            true,
+            (((spot.tile_id >> 16) << 8) + (spot.cell >> 8)) / lsm_core.rain_square(grids),
+            (((spot.tile_id & 65535) << 8) + (spot.cell & 255)) / lsm_core.rain_square(grids)
         ) as square
         inner join lsm_core.rain_terms as terms on terms.key = models.fit_key
         cross join lateral (

@@ -137,10 +137,7 @@ begin
         select array_agg(square.logit order by down, across), coalesce(bool_or(square.is_clamped), false)
         into new.offsets, new.is_clamped
         from
-            lsm_core.rain_square(wanted.grid) as side,
-            generate_series(0, ((wanted.grid).height - 1) / side) as down,
-            generate_series(0, ((wanted.grid).width - 1) / side) as across,
-            lsm_core.rain_on_map(wanted.query, wanted.dating, wanted.grid, across, down, new.day, false) as rain,
+            lsm_core.rain_on_map(wanted.query, wanted.dating, wanted.grid, new.day, false) as rain,
             lateral (
                 select sum(lsm_core.interpolate(x, y, rain.mm[n], false)), bool_or(rain.mm[n] > x[cardinality(x)]) from terms
             ) as square (logit, is_clamped);

@@ -24,19 +24,24 @@ _EXTENT_MARGIN_M, _WIDEST_EXTENT_M = 100_000, 4_000_000
 
 # Daily rain cannot be cut within a day, so it counts to the day's end.
 _FAILURES = """
-    select inventory, record_no, rain.site_no, rain.distance_m, extract(epoch from cut)::float8 as cut_s,
-        moments.excluded_reason
-    from lsm_core.moments
-    cross join lateral (
-        select point from lsm_core.landslides
-        where key = (%(inventories)s ->> inventory)::uuid and record_no = moments.record_no offset 0
-    ) as landslide
-    cross join lsm_core.moment_of(
-        case when %(is_daily)s then moment + interval '1 day' else failed_by end, %(timezone)s
-    ) as cut
-    cross join lsm_core.rain_query(%(source)s, %(rule)s, '{rain_1d}') as query
-    cross join lsm_core.rain_of(query, ST_Transform(point, 4326), cut, false) as rain
-    where moments.key = %(moments)s
+    with failures as materialized (
+        select row_number() over () as place_no, inventory, record_no, point, cut, excluded_reason
+        from lsm_core.moments
+        cross join lateral (
+            select ST_Transform(point, 4326) as point from lsm_core.landslides
+            where key = (%(inventories)s ->> inventory)::uuid and record_no = moments.record_no offset 0
+        ) as landslide
+        cross join lsm_core.moment_of(
+            case when %(is_daily)s then moment + interval '1 day' else failed_by end, %(timezone)s
+        ) as cut
+        where moments.key = %(moments)s
+    )
+    select inventory, record_no, site_no, distance_m, extract(epoch from cut)::float8 as cut_s, excluded_reason
+    from failures
+    full join lsm_core.rain_of(
+        lsm_core.rain_query(%(source)s, %(rule)s, '{rain_1d}'),
+        array(select point from failures), array(select cut from failures), false
+    ) using (place_no)
     order by inventory, record_no
 """
 # With the value of a field or column of each landslide, whatever the case of its name.

@@ -13,8 +13,7 @@ _SQUARES = """
     select side, down, across, mm, is_forecast
     from lsm_core.grids, lsm_core.rain_square(grids) as side,
         lsm_core.dated_query(%(rain)s, %(dating)s) as query,
-        generate_series(0, (height - 1) / side) as down, generate_series(0, (width - 1) / side) as across,
-        lsm_core.rain_on_map(query, %(dating)s, grids, across, down, %(date)s, %(forecast)s)
+        lsm_core.rain_on_map(query, %(dating)s, grids, %(date)s, %(forecast)s)
     where key = %(dem)s
     order by down, across
 """

@@ -51,9 +51,8 @@ def rain(db, name, predictor, until, rule=None, forecast=False, place=HERE):
         "lsm_core.rain_query((select source_id from lsm_core.rain_sources where name = %s), %s, %s)"
     )
     values = name, Jsonb(rule or {}), [predictor], until, forecast
-    return one(
-        db, f"select mm[1], distance_m from lsm_core.rain_of({query}, {place}, %s, %s)", *values
-    )
+    call = f"lsm_core.rain_of({query}, array[{place}], array[%s::timestamptz], %s)"
+    return one(db, f"select mm[1], distance_m from {call}", *values)
 
 
 @pytest.fixture(scope="module")

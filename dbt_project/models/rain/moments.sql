@@ -5,7 +5,22 @@ with asked as materialized (
 ),
 
 times as materialized (
-    select * from {{ ref('int_failure_times') }}
+    select
+        *,
+        row_number() over () as place_no
+    from {{ ref('int_failure_times') }}
+),
+
+rain as materialized (
+    select rain.*
+    from asked
+    cross join
+        lateral lsm_core.rain_of(
+            asked.query,
+            array(select st_transform(times.point, 4326) from times),
+            array(select lsm_core.cut_off(asked.dating, times.moment) from times),
+            false
+        ) as rain
 )
 
 select
@@ -28,8 +43,5 @@ select
             then 'too little rain on its day'
     end as excluded_reason
 from times
+inner join rain on times.place_no = rain.place_no
 cross join asked
-cross join
-    lateral lsm_core.rain_of(
-        asked.query, st_transform(times.point, 4326), lsm_core.cut_off(asked.dating, times.moment), false
-    ) as rain

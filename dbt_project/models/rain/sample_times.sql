@@ -5,7 +5,13 @@ with asked as materialized (
 ),
 
 spans as materialized (
-    select * from {{ ref('int_absence_spans') }}
+    select
+        array_agg(sample_id) as ids,
+        array_agg(st_transform(geom, 4326)) as places,
+        array_agg(first_moment) as firsts,
+        array_agg(last_moment) as lasts,
+        array_agg(lot) as lots
+    from {{ ref('int_absence_spans') }}
 )
 
 select
@@ -21,7 +27,7 @@ inner join {{ ref('moments') }} as moments
 where samples.key = {{ parent('samples') }} and moments.key = {{ parent('moments') }}
 union all
 select
-    spans.sample_id,
+    drawn.sample_id,
     drawn.moment,
     false as is_imputed,
     drawn.mm as rain,
@@ -30,11 +36,6 @@ select
 from spans
 cross join asked
 cross join
-    lateral lsm_core.date_absence(
-        asked.query,
-        asked.dating,
-        st_transform(spans.geom, 4326),
-        spans.first_moment,
-        spans.last_moment,
-        spans.lot
+    lateral lsm_core.date_absences(
+        asked.query, asked.dating, spans.ids, spans.places, spans.firsts, spans.lasts, spans.lots
     ) as drawn
