@@ -5,7 +5,7 @@
 create or replace view lsm_core.stages (stage, runner, version) as
 values
 ('load_dem', 'python', 1),
-('load_raster', 'python', 1),
+('load_raster', 'python', 2),
 ('load_shapes', 'python', 1),
 ('load_osm', 'python', 1),
 ('load_inventory', 'python', 1),
@@ -29,10 +29,10 @@ values
 ('landslides', 'dbt', 1),
 ('duplicates', 'dbt', 1),
 ('classes', 'dbt', 1),
-('tiles', 'dbt', 1),
+('tiles', 'dbt', 2),
 ('searched_areas', 'dbt', 1),
 ('landslide_cells', 'dbt', 1),
-('regions', 'dbt', 1),
+('regions', 'dbt', 2),
 ('masks', 'dbt', 1),
 ('sample_masks', 'dbt', 1),
 ('presences', 'dbt', 1),
