@@ -1,10 +1,11 @@
 -- Comparing what people typed.
 
--- Labels that differ only in case or spaces are one label.
+-- Labels that differ only in case or spaces are one label, as in lsmdb/load/text.py. Between two digits
+-- a space counts.
 create or replace function lsm_core.label_key(label text)
 returns text
 language sql immutable parallel safe
-as $$ select lower(btrim(regexp_replace(label, '\s+', ' ', 'g'))) $$;
+as $$ select lower(regexp_replace(regexp_replace(label, '\s+', ' ', 'g'), '(?<!\d) | (?!\d)', '', 'g')) $$;
 
 -- The one function that reads a filter. A number is compared as a number, even where the record
 -- holds it as text. Null if the value is unknown, or is no number where one is wanted.
