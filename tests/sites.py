@@ -16,6 +16,14 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 GRID = Grid(32633, 500_000.0, 5_200_000.0, 10.0, 300, 280)
 TRANSFORM = rasterio.Affine(*GRID.affine)
 
+# For a study whose tests read no map but the scores.
+SCORES_ONLY = """
+[maps]
+uncertainty = false
+applicability = false
+out_of_fold = false
+differences = []
+"""
 STUDY = """
 name = "{name}"
 [grid]

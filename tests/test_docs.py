@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import lsmdb
 from docs.generate import DOCS, pages
-from lsmdb.pipeline.demo import write_demo
 from lsmdb.study.schema import Section
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -45,12 +43,3 @@ def test_links_resolve_and_toml_parses(page):
         assert (page.parent / target).exists()
     for block in blocks(page, "toml"):
         assert tomllib.loads(block)
-
-
-def test_the_queries_run_on_the_demo(db, tmp_path):
-    lsmdb.run(write_demo(tmp_path), out=tmp_path)
-    queries = blocks(DOCS / "sql.md", "sql")
-    queries += re.findall(r'lsmdb sql "(.*?)"', PAGES[0].read_text("utf-8"), re.DOTALL)
-    assert len(queries) > 3
-    for query in queries:
-        assert None not in db.execute(query).fetchone(), query

@@ -10,7 +10,6 @@ import rasterio
 
 from lsmdb.terrain.catalogue import FACTORS
 from tests import sites
-from tests.databases import scratch_database
 from tests.sites import one
 
 NAME = "O'Brien's <b>valley</b>; {{ 1/0 }} $model$ 100%"
@@ -99,13 +98,10 @@ def test_factors_lists_every_name(cli):
     assert all(row["unit"] and row["method"] and row["source"] for row in listed)
 
 
-def test_removing_a_study_asks_first_and_leaves_nothing(cli, tmp_path):
-    with scratch_database():
-        cli("run", sites.write_site(tmp_path), "--out", tmp_path / "out")
-        cli("study", "remove", "site", input="n\n", status=1)
-        assert "site" in cli("study", "list").stdout
-        cli("study", "remove", "site", input="y\n")
-        count = (
-            "select (select count(*) from lsm_core.tiles) + count(*) as n from lsm_core.products"
-        )
-        assert json.loads(cli("sql", count, "--format", "json").stdout) == [{"n": 0}]
+def test_removing_a_study_asks_first_and_leaves_nothing(folder, cli, db):
+    cli("study", "remove", NAME, input="n\n", status=1)
+    assert NAME in cli("study", "list").stdout
+    cli("study", "remove", NAME, input="y\n")
+    assert one(
+        db, "select (select count(*) from lsm_core.tiles), count(*) from lsm_core.products"
+    ) == (0, 0)

@@ -62,10 +62,11 @@ def test_a_draw_ends_short_only_when_no_cell_is_left(db, seed, spacing):
 def test_every_cell_has_the_same_chance_over_seeds(db):
     free = np.zeros(GRID.shape, bool)
     free[0, :20] = free[255:257, 255:257] = free[279, 290:296] = True
-    drawn = np.vstack([draw(db, free, 5, seed) for seed in range(150)])
+    drawn = np.vstack([draw(db, free, 10, seed) for seed in range(50)])
     _, times = np.unique(drawn, axis=0, return_counts=True)
     assert len(times) == 30
-    assert stats.chisquare(times).pvalue > 0.001
+    # No cell comes twice in a draw, so the counts vary less than independent ones.
+    assert stats.chi2.sf(stats.chisquare(times).statistic * (30 - 1) / (30 - 10), 30 - 1) > 0.001
 
 
 def test_a_new_landslide_keeps_the_other_spaced_absences(db):

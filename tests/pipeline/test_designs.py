@@ -52,7 +52,7 @@ def write(folder, name, designs):
         for n in designs
     )
     dem = np.repeat(1000 - np.arange(280, dtype="float32")[:, None], 300, axis=1)
-    study = sites.write_site(folder, name, dem=dem, more=more)
+    study = sites.write_site(folder, name, dem=dem, more=more + sites.SCORES_ONLY)
     storms = np.resize(["2009", "2014"], len(SLIDES))
     sites.write_shapes(folder / "slides.gpkg", SLIDES, name=np.arange(len(SLIDES)), storm=storms)
     sites.write_raster(folder / "zones.tif", (np.indices(GRID.shape)[1] // 100).astype("float32"))

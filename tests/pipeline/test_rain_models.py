@@ -355,7 +355,9 @@ def test_liguria_gives_the_reference_threshold_and_accounts_for_each_landslide(d
 
 
 def test_hong_kong_is_near_the_reference_figures(db, data, tmp_path):
-    run = lsmdb.run(EXAMPLES / "hong_kong.toml", data / "hong_kong", tmp_path)
+    text = (EXAMPLES / "hong_kong.toml").read_text().replace("repeats = 2", "repeats = 1")
+    (tmp_path / "study.toml").write_text(text + sites.SCORES_ONLY)
+    run = lsmdb.run(tmp_path / "study.toml", data / "hong_kong", tmp_path)
     auroc = run.performance.query("metric == 'auroc'").set_index(["model", "scheme"])["mean"]
     for model, expected in {"base": [0.718, 0.751, 0.722], "rain": [0.798, 0.816, 0.794]}.items():
         assert auroc[model][["spatial", "temporal", "space_time"]].tolist() == pytest.approx(

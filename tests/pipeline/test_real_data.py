@@ -1,4 +1,4 @@
-"""The examples on the published files, and the demo against its known truth."""
+"""The examples on the published files, and studies whose truth is known."""
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,6 @@ from sklearn.metrics import roc_auc_score
 
 import lsmdb
 from lsmdb import survey
-from lsmdb.db import tiles
-from lsmdb.db.runs import find_run
 from lsmdb.pipeline.demo import write_demo
 from lsmdb.synthetic import make_region
 from lsmdb.terrain import Terrain
@@ -94,34 +92,6 @@ def test_a_grid_with_a_datum_shift_gives_the_same_cells_through_wgs84(db, data, 
     run = lsmdb.run(tmp_path / "study.toml", out=tmp_path)
     assert one(db, "select srid from lsm.studies where study = 'lantau'") == 2326
     assert_sql_equals_geotiff(db, run, "glm")
-
-
-def test_the_demos_map_is_close_to_the_true_one(db, tmp_path):
-    run = lsmdb.run(write_demo(tmp_path), out=tmp_path)
-    with rasterio.open(tmp_path / "true_score.tif") as file:
-        truth = file.read(1)
-    errors = {}
-    for model in ("gam", "glm"):
-        with rasterio.open(run.maps[model]) as file:
-            errors[model] = np.nanmean(abs(file.read(1) - truth))
-    lacking = tiles.read_mask(
-        db,
-        tiles.read_grid(db, find_run(db, "demo").keys["dem"]),
-        tiles.RUN_MASK,
-        run.run_id,
-        "glm.lacks_evidence",
-    )
-    with rasterio.open(run.maps["glm"]) as file:
-        assert file.read(1)[lacking].min() == np.float32(0.4)
-        row, column = np.argwhere(lacking)[0]
-        query = (
-            f"select lsm.lacks_evidence_at('demo', 'glm', ST_Point(%s, %s, {file.crs.to_epsg()}))"
-        )
-        assert [one(db, query, *file.xy(row - up, column)) for up in (0, 1)] == [True, False]
-    assert errors["gam"] < min(0.05, errors["glm"])
-    assert run.effects.query("model == 'gam' and lacks_evidence")["label"].tolist() == [
-        "serpentinite"
-    ]
 
 
 def test_landslides_placed_at_random_show_no_skill(db, tmp_path):

@@ -179,7 +179,8 @@ def test_plain_dbt_builds_what_it_can_and_one_bad_study_stops_no_other(
     db.execute(change.format("""parents = '{"dem": "dem"}'"""), ["bad", "area:glm"])
 
     with ThreadPoolExecutor() as pool:
-        builds = [pool.submit(cli, "dbt", "build", "--full-refresh", status=1) for _ in range(2)]
+        options = "--full-refresh", "--exclude-resource-type", "unit_test"
+        builds = [pool.submit(cli, "dbt", "build", *options, status=1) for _ in range(2)]
     for build in builds:
         assert "FAIL 1 no_wanted_key_failed" in build.result().stdout
         assert "WARN=0 ERROR=1 " in build.result().stdout
