@@ -12,6 +12,7 @@ from lsmdb.cli.output import (
     Format,
     FormatOption,
     as_options,
+    print_cursor,
     print_rows,
     refuse_overwrite,
     say,
@@ -56,7 +57,7 @@ def _show(name: str | None, query: str, values: dict[str, Any], format: Format) 
         if name is not None:
             require_inventory(connection, name)
         cursor = connection.execute(query.encode(), {"name": name} | values)
-        print_rows([column.name for column in cursor.description or []], cursor.fetchall(), format)
+        print_cursor(cursor, format)
 
 
 @inventory.command()

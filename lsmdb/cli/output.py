@@ -54,6 +54,10 @@ def print_rows(columns: list[str], rows: Rows, format: Format = Format.table) ->
     printers[format](columns, rows)
 
 
+def print_cursor(cursor: Any, format: Format) -> None:
+    print_rows([column.name for column in cursor.description], cursor.fetchall(), format)
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 

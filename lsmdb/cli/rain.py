@@ -11,7 +11,7 @@ from lsmdb.cli.output import (
     Format,
     FormatOption,
     as_options,
-    print_rows,
+    print_cursor,
     refuse_overwrite,
     say,
 )
@@ -74,7 +74,7 @@ def list_records(format: FormatOption = Format.table) -> None:
             "max(ended_at) as ended_at, sum(readings) as readings "
             "from lsm.rain_gauges group by 1, 3 order by 1"
         )
-        print_rows([column.name for column in cursor.description or []], cursor.fetchall(), format)
+        print_cursor(cursor, format)
 
 
 def predict(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lsmdb.cli.output import Format, FormatOption, print_rows, say
+from lsmdb.cli.output import Format, FormatOption, print_cursor, say
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -57,8 +57,7 @@ def list_runs(
     with connect(say) as connection:
         if study is not None:
             require_study(connection, study)
-        rows = connection.execute(_LIST, [study])
-        print_rows([each.name for each in rows.description or []], rows.fetchall(), format)
+        print_cursor(connection.execute(_LIST, [study]), format)
 
 
 @runs.command()

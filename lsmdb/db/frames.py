@@ -60,6 +60,11 @@ def read_labels(connection: Connection, key: Key) -> dict[int, str]:
     return {int(value): label for value, label in connection.execute(query, [key], binary=True)}
 
 
+def read_labels_of(connection: Connection, keys: dict[str, str]) -> dict[str, dict[int, str]]:
+    """The same for several layers, by name."""
+    return {name: read_labels(connection, key) for name, key in keys.items()}
+
+
 def as_ewkb(geometries: np.ndarray, srid: int) -> np.ndarray:
     """Shapely geometries in the text form that COPY takes."""
     return shapely.to_wkb(shapely.set_srid(geometries, srid), hex=True, include_srid=True)

@@ -40,9 +40,13 @@ class Job:
     is_input_error: bool | None
 
     def group(self, name: str) -> dict[str, str]:
-        """The keys of the parents whose roles are 'name:...', by what follows the colon."""
-        roles = self.parents.items()
-        return {role.split(":", 1)[1]: key for role, key in roles if role.startswith(f"{name}:")}
+        return by_role(self.parents, name)
+
+
+def by_role(keys: dict[str, str], kind: str) -> dict[str, str]:
+    """The keys whose roles are 'kind:...', by what follows the colon."""
+    prefix = f"{kind}:"
+    return {role.removeprefix(prefix): key for role, key in keys.items() if role.startswith(prefix)}
 
 
 @contextmanager

@@ -18,6 +18,12 @@ class Run:
     settings: dict[str, Any]
     keys: dict[str, str]  # by step
 
+    def model(self, name: str) -> dict[str, Any]:
+        """What the run records of a model that a user has named."""
+        if name not in (models := self.settings["models"]):
+            raise InputError(f"Study '{self.study}' has no model '{name}'. {suggest(name, models)}")
+        return dict(models[name])
+
 
 def require_study(connection: Connection, study: str) -> None:
     names = [name for (name,) in connection.execute("select study from lsm_core.studies")]
@@ -37,9 +43,3 @@ def find_run(connection: Connection, study: str, run_id: int | None = None) -> R
         wanted = f"run {run_id}" if run_id is not None else "published run"
         raise InputError(f"Study '{study}' has no {wanted}. See the view lsm.runs.")
     return run
-
-
-def class_starts(connection: Connection, run: Run, model: str) -> list[float]:
-    """The lowest score of each of a map's classes, so that `np.digitize` gives their ranks."""
-    query = "select score_from from lsm_core.score_classes where key = %s order by class_rank"
-    return [each for (each,) in connection.execute(query, [run.keys[f"score_classes:{model}"]])]

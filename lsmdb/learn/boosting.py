@@ -9,7 +9,8 @@ import numpy as np
 from lsmdb.errors import InputError
 from lsmdb.learn.base import require_integer
 from lsmdb.learn.columns import Column
-from lsmdb.learn.encoded import EncodedClassifier, log_odds
+from lsmdb.learn.counts import log_odds
+from lsmdb.learn.encoded import EncodedClassifier
 from lsmdb.learn.inner import inner_folds
 from lsmdb.learn.trees import MAX_VOTE, Tree, Trees
 

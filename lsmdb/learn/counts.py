@@ -70,6 +70,10 @@ def tally(codes: np.ndarray, is_landslide: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(2 * codes + is_landslide, minlength=2 * size).reshape(size, 2).T
 
 
+def log_odds(is_landslide: np.ndarray) -> float:
+    return float(np.log(np.count_nonzero(is_landslide) / np.count_nonzero(~is_landslide)))
+
+
 @vectorised
 def _moments(values: np.ndarray, ordered: np.ndarray) -> tuple[float, float, float]:
     """The mean and the deviation of `values`, and the scale of the distinct ones in `ordered`."""

@@ -94,7 +94,3 @@ class EncodedClassifier(Classifier):
         if not (np.isfinite(self.intercept_) and 0 < self.margin_ < 0.5):
             raise ValueError("its intercept or margin is impossible")
         self.model_ = self._read_model(stored["model"])
-
-
-def log_odds(is_landslide: np.ndarray) -> float:
-    return float(np.log(is_landslide.sum() / (~is_landslide).sum()))

@@ -13,7 +13,7 @@ from lsmdb.learn.additive import AdditiveClassifier
 from lsmdb.learn.axis import Axis
 from lsmdb.learn.base import require_integer
 from lsmdb.learn.columns import Classes, Column, lacks_evidence
-from lsmdb.learn.counts import Counts, Numbers, Summary, tally
+from lsmdb.learn.counts import Counts, Numbers, Summary, log_odds, tally
 from lsmdb.learn.fitting import cautious_margin
 from lsmdb.learn.model import AdditiveModel, stacked
 from lsmdb.learn.terms import Factor, Steps, Term
@@ -80,7 +80,7 @@ class WeightsOfEvidence(AdditiveClassifier):
     def _fit_terms(
         self, summaries: Mapping[str, Summary], is_landslide: np.ndarray
     ) -> tuple[AdditiveModel, float]:
-        intercept, terms = _log_odds(is_landslide), dict[str, Term]()
+        intercept, terms = log_odds(is_landslide), dict[str, Term]()
         logits = np.zeros(len(is_landslide))
         for name, summary in summaries.items():
             if isinstance(summary, Counts):
@@ -103,7 +103,7 @@ class WeightsOfEvidence(AdditiveClassifier):
         for name, term in self.model_.terms.items():
             if isinstance(term, Factor):
                 weights[name] += _reference_weight(term)
-        logits = sum(weights.values(), np.full(len(is_landslide), _log_odds(is_landslide)))
+        logits = sum(weights.values(), np.full(len(is_landslide), log_odds(is_landslide)))
         deviance = _deviance(logits, is_landslide)
         return {
             name: _deviance(logits - of, is_landslide) - deviance for name, of in weights.items()
@@ -190,10 +190,6 @@ def _reference_weight(factor: Factor) -> float:
     weights, _ = _w_plus(np.array(factor.samples), np.array(factor.landslides))
     # Only a class that lacks evidence has an effect above its weight, and never all of them.
     return float((weights - factor.effects).max())
-
-
-def _log_odds(is_landslide: np.ndarray) -> float:
-    return float(np.log(np.count_nonzero(is_landslide) / np.count_nonzero(~is_landslide)))
 
 
 def _deviance(logits: np.ndarray, is_landslide: np.ndarray) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 from lsmdb.learn.backpropagation import Network, deviance, train
 from lsmdb.learn.base import require_integer
 from lsmdb.learn.columns import Column, take
-from lsmdb.learn.encoded import EncodedClassifier, log_odds
+from lsmdb.learn.counts import log_odds
+from lsmdb.learn.encoded import EncodedClassifier
 from lsmdb.learn.inner import has_both, random_parts, thinned, units_of
 
 # The most rows by which networks are stopped, and chosen.

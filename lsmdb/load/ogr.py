@@ -83,7 +83,11 @@ def _require_every_feature(path: Path, read: int) -> None:
     """GDAL skips an entry of `features` whose type is missing or misspelt, and says nothing."""
     # GDAL also reads what is not one JSON document, such as a feature on each line.
     with suppress(json.JSONDecodeError, UnicodeError):
-        listed = json.loads(path.read_bytes(), object_hook=lambda each: each.get("features"))
+        listed = json.loads(
+            path.read_bytes(),
+            object_hook=lambda each: each.get("features"),
+            parse_float=len,  # only features are counted, and reading numbers takes most of the time
+        )
         if isinstance(listed, list) and len(listed) > read:
             raise InputError(
                 f"{path} lists {len(listed):,} features, of which only {read:,} can be read. "

@@ -6,7 +6,7 @@ from psycopg import Connection
 
 from lsmdb.db import frames, tiles
 from lsmdb.db.runs import Run, find_run
-from lsmdb.errors import InputError, suggest
+from lsmdb.errors import InputError
 from lsmdb.pipeline.run import GraphJob
 from lsmdb.pipeline.steps.applied import Original, plan_applied
 from lsmdb.study.read import read_options, read_study
@@ -50,9 +50,7 @@ def applied_job(
 
 
 def _original(connection: Connection, run: Run, model: str) -> Original:
-    if not (facts := run.settings["models"].get(model)):
-        hint = suggest(model, run.settings["models"])
-        raise InputError(f"Study '{run.study}' has no model '{model}'. {hint}")
+    facts = run.model(model)
     if source := facts.get("applied_from"):
         raise InputError(
             f"'{run.study}' has this model from '{source['study']}'. Apply it from there."

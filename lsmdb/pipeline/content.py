@@ -7,9 +7,8 @@ from psycopg import Connection
 import lsmdb
 from lsmdb.db import frames
 from lsmdb.db.runs import Run
-from lsmdb.pipeline import rain_content
-from lsmdb.pipeline.pictures import Pictures
-from lsmdb.pipeline.shown import comparisons, experiments, exposure, interpretation, testing
+from lsmdb.pipeline.shown import comparisons, experiments, exposure, interpretation, rain, testing
+from lsmdb.pipeline.shown.pictures import Pictures
 from lsmdb.pipeline.tables import read_features, read_samples
 from lsmdb.report.content import DifferenceContent, ModelContent, ReportContent
 from lsmdb.report.distributions import QUANTILES
@@ -60,7 +59,7 @@ def read_content(connection: Connection, run: Run) -> ReportContent:
             for other in run.settings["models"][model]["differences"]
             for name in [f"{model}.minus.{other}"]
         ],
-        thresholds=rain_content.thresholds(connection, run),
+        thresholds=rain.thresholds(connection, run),
         models=[_model(connection, run, pictures, name) for name in run.settings["model_order"]],
         comparisons=comparisons.read(connection, run),
         exposure=exposure.read(connection, run),
@@ -97,7 +96,7 @@ def _model(connection: Connection, run: Run, pictures: Pictures, name: str) -> M
         return frame.drop(columns=["study", "model"], errors="ignore")
 
     settings = run.settings["models"][name]
-    layers = rain_content.facts(settings["rain"]) | run.settings["available_layers"]
+    layers = rain.facts(settings["rain"]) | run.settings["available_layers"]
     scored = sum(pictures.counts(name).values())
     (searched, searched_cells), (free, free_cells), (lacking, lacking_cells) = (
         pictures.mask(f"{name}.{mask}") for mask in ("searched", "landslide_free", "lacks_evidence")
@@ -141,8 +140,8 @@ def _model(connection: Connection, run: Run, pictures: Pictures, name: str) -> M
             "group by 1, 2 order by 1, 2",
         ),
         notes=frames.read_notes(connection, fit),
-        rain=rain_content.rain(connection, run, name),
-        scenarios=rain_content.scenarios(connection, run, pictures, name),
+        rain=rain.read(connection, run, name),
+        scenarios=rain.scenarios(connection, run, pictures, name),
         testing=testing.read(connection, run, name),
         interpretation=interpretation.read(connection, run, name),
     )

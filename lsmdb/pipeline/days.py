@@ -11,7 +11,7 @@ from psycopg import Connection
 from lsmdb.classes import raised
 from lsmdb.db import tiles, workers
 from lsmdb.db.runs import Run
-from lsmdb.errors import InputError, suggest
+from lsmdb.errors import InputError
 from lsmdb.pipeline import export, rasters, styles
 from lsmdb.pipeline.weather import Weather, notes_on, read_weather
 from lsmdb.scores import score_of
@@ -32,10 +32,7 @@ def map_on(
     connection: Connection, run: Run, model: str, day: date
 ) -> tuple[rasters.Tiles, list[str]]:
     """The scores, each tile as it is asked for, and the notes on the day's rain."""
-    if not (facts := run.settings["models"].get(model)):
-        raise InputError(
-            f"Study '{run.study}' has no model '{model}'. {suggest(model, run.settings['models'])}"
-        )
+    facts = run.model(model)
     if "applied_from" in facts:
         raise InputError(
             f"'{model}' was applied without rain, so `lsmdb export` gives its only map."

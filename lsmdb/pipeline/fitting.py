@@ -26,9 +26,7 @@ _MOST_BYTES = 250_000_000
 
 def fit(connection: Connection, job: Job) -> None:
     settings, rain = job.settings, job.settings["rain"]
-    labels = {
-        name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
-    }
+    labels = frames.read_labels_of(connection, job.group("classes"))
     samples, rows = tables.read_tables(connection, job, labels)
     model = make_learner(settings, labels)
     own = rows[""]

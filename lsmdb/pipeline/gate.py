@@ -14,14 +14,14 @@ from psycopg import Connection
 from scipy.spatial import KDTree
 from scipy.stats import mannwhitneyu
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from lsmdb.db import frames, ledger, tiles, workers
-from lsmdb.db.runs import Run, class_starts
+from lsmdb.db.runs import Run
 from lsmdb.metrics import auroc
 from lsmdb.pipeline import tables
 from lsmdb.pipeline.learners import make_learner
+from lsmdb.pipeline.rasters import read_breaks
 from lsmdb.study.refresh import RefreshSettings
 
 # Ordinary landslides lie as oddly as those that the gate stops in one import of this many.
@@ -66,9 +66,7 @@ class _Fit:
 
     def __init__(self, connection: Connection, run: Run, model: str) -> None:
         job = ledger.made(connection, run.keys[f"fit:{model}"])
-        labels = {
-            name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
-        }
+        labels = frames.read_labels_of(connection, job.group("classes"))
         samples, rows = tables.read_tables(connection, job, labels)
         self.own, self.test, self.rain = rows[""], rows["common_"], job.settings["rain"]
         self.cells = samples["common_"]["cell_id"].to_numpy()
@@ -82,9 +80,8 @@ class _Fit:
         kept = ~np.isin(own["groups"], own["groups"][left_out])
         if len(np.unique(own["y"][kept])) < 2:
             return None
-        places = {"places": np.c_[own["xy"], own["groups"]][kept]}
-        options = places if has_fit_parameter(self._learner, "places") else {}
-        return clone(self._learner).fit(own["X"][kept], own["y"][kept], **options)
+        places = np.c_[own["xy"], own["groups"]][kept]
+        return clone(self._learner).fit(own["X"][kept], own["y"][kept], places=places)
 
 
 def _test(old: _Fit, new: _Fit, limits: RefreshSettings, verdict: Verdict) -> list[str]:
@@ -146,7 +143,7 @@ def _placements(landslides: np.ndarray, absences: np.ndarray) -> list[float]:
 def _moved_share(connection: Connection, published: Run, refitted: Run, model: str) -> float:
     """Of the published map. A cell that loses its score counts as moved."""
     maps = [
-        (run.keys[f"map:{model}"], class_starts(connection, run, model))
+        (run.keys[f"map:{model}"], read_breaks(connection, run.keys[f"breaks:{model}"]))
         for run in (published, refitted)
     ]
     counts = workers.each(
@@ -157,7 +154,7 @@ def _moved_share(connection: Connection, published: Run, refitted: Run, model: s
 
 
 def _count(
-    maps: list[tuple[str, list[float]]], connection: Connection, tile_id: int
+    maps: list[tuple[str, np.ndarray]], connection: Connection, tile_id: int
 ) -> tuple[int, int]:
     old, new = (tiles.read_tile(connection, key, tile_id) for key, _ in maps)
     steps = np.digitize(old, maps[0][1]) - np.digitize(new, maps[1][1])

@@ -106,7 +106,5 @@ def read_test(connection: Connection, job: Job, inventory: str) -> tuple[CommonT
     )
     rows = rows.drop(rows.index[rows["is_landslide"]][met]).assign(group=0)
     features = tables.read_features(connection, keys["features"], rows["sample_id"])
-    labels = {
-        name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
-    }
+    labels = frames.read_labels_of(connection, job.group("classes"))
     return CommonTest(**tables.as_rows(rows, features, job.settings["predictors"], labels)), note

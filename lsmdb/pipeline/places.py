@@ -15,6 +15,7 @@ from lsmdb.jit import kernel
 from lsmdb.load import vectors
 from lsmdb.load.checksum import name_of
 from lsmdb.load.text import as_text
+from lsmdb.pipeline.rasters import mask_tile
 from lsmdb.study.places import Zones
 
 # Cells whose rain-free logits lie this close share a bin. Their scores differ by at most 0.005.
@@ -114,8 +115,7 @@ def place_logits(connection: Connection, job: Job) -> None:
     group, parts = ["feature_no", "square", "lacks_evidence"], []
     for tile_id, runs in _read_runs(connection, job):
         logits = tiles.read_tile(connection, static, tile_id).ravel().astype(float)
-        query = f"{tiles.REGION} and tile_id = %s"
-        lacking = tiles.read_mask_tiles(connection, query, static, tile_id).get(tile_id)
+        lacking = mask_tile(connection, tiles.REGION, static, tile_id)
         run = np.repeat(np.arange(len(runs.cells)), runs.cells)
         cell = (runs.first_cells - runs.cells.cumsum() + runs.cells)[run] + np.arange(len(run))
         lines, columns = tiles.window(tile_id)
@@ -123,7 +123,7 @@ def place_logits(connection: Connection, job: Job) -> None:
         cells = {
             "feature_no": runs.feature_nos[run],
             "square": down * -(-width // side) + across + 1,
-            "lacks_evidence": False if lacking is None else lacking.ravel()[cell],
+            "lacks_evidence": lacking.ravel()[cell],
             "bin": logits[cell] // _LOGIT_BIN,
             "amounts": runs.amounts[run],
             "moment": runs.amounts[run] * logits[cell],

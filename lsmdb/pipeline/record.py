@@ -15,13 +15,14 @@ from psycopg.rows import dict_row
 from lsmdb.classes import class_ranks
 from lsmdb.db import tiles
 from lsmdb.db.connect import Say
-from lsmdb.db.runs import Run, class_starts, find_run, require_study
+from lsmdb.db.runs import Run, find_run, require_study
 from lsmdb.errors import InputError
 from lsmdb.grid import Grid
 from lsmdb.pipeline.files import replacing, require_writable
 from lsmdb.pipeline.geopackage import write_layer
 from lsmdb.pipeline.mapping_unit import generalise, highest_in_patches
 from lsmdb.pipeline.outputs import write_outputs
+from lsmdb.pipeline.rasters import read_breaks
 
 _PIN = """
     select run_id, note, pinned_at::text, pinned_by
@@ -131,7 +132,7 @@ def _write_classes(
     connection: Connection, path: Path, run: Run, model: str, grid: Grid, srid: int, unit_m2: float
 ) -> dict[str, float]:
     """Returns the areas that the unit has put into another class."""
-    starts = np.array(class_starts(connection, run, model)[1:])
+    starts = read_breaks(connection, run.keys[f"breaks:{model}"])
     ranks = class_ranks(tiles.read_raster(connection, run.keys[f"map:{model}"], grid), starts)
     shown = generalise(ranks, unit_m2 / grid.cell_m**2)
     layers = {

@@ -10,6 +10,7 @@ from psycopg import Connection
 
 from lsmdb.classes import raised
 from lsmdb.db import frames, tiles
+from lsmdb.db.ledger import by_role
 from lsmdb.errors import InputError, suggest
 from lsmdb.grid import Grid
 from lsmdb.learn import from_dict
@@ -77,13 +78,10 @@ def _labels(
 
     A class that it did not learn is a slip in a scenario, but to be expected in another region.
     """
-    labels = {
-        name: frames.read_labels(connection, key) for name, key in by_role(keys, "classes").items()
-    }
-    here = {
-        name: list(frames.read_labels(connection, key).values())
-        for name, key in by_role(keys, "learnt").items()
-    }
+    labels, learnt_here = (
+        frames.read_labels_of(connection, by_role(keys, role)) for role in ("classes", "learnt")
+    )
+    here = {name: list(each.values()) for name, each in learnt_here.items()}
     for name, learnt in (elsewhere | here).items():
         known = {label_key(label): label for label in learnt}
         for code, label in labels[name].items():
@@ -93,11 +91,6 @@ def _labels(
                 )
             labels[name][code] = known.get(label_key(label), label)
     return labels
-
-
-def by_role(keys: dict[str, str], kind: str) -> dict[str, str]:
-    prefix = f"{kind}:"
-    return {role.removeprefix(prefix): key for role, key in keys.items() if role.startswith(prefix)}
 
 
 def batches(connection: Connection, keys: dict[str, str]) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 A series is millimetres per interval, with NaN for a missing reading. A gap adds no rain, and its
 length counts towards the time that separates events. So that nobody takes it for dry weather,
-every event says how many hours are missing in and around it.
+every event says how many hours are missing in it.
 """
 
 from dataclasses import dataclass
@@ -42,13 +42,6 @@ class Event:
     total_mm: float
     dry_h: float  # from its end to the cut
     missing_h: float  # without readings, within it
-    missing_after_h: float  # within `dry_h`
-    missing_before_h: float  # within the dry time that sets it apart from earlier rain
-
-    @property
-    def has_gaps(self) -> bool:
-        """Whether any reading is missing between its start and the cut."""
-        return self.missing_h + self.missing_after_h > 0
 
 
 def find_events(values: np.ndarray, first_s: int, step_s: int, rules: EventRules) -> pd.DataFrame:
@@ -84,23 +77,15 @@ def critical_event(
         look *= 4
     if not len(starts):
         return None
-
-    def missing_h(low: int, high: int) -> float:
-        known = np.count_nonzero(~np.isnan(values[max(low, 0) : high]))
-        return float(high - low - known) * step_s / HOUR_S
-
     start, end = skip + int(starts[-1]), skip + int(ends[-1])
     start_s, end_s = first_s + start * step_s, first_s + end * step_s
-    apart_h = rules.event_warm_h if _is_warm(np.array(start_s), rules) else rules.event_cold_h
     return Event(
         start_s,
         end_s,
         duration_h=(end_s - start_s) / HOUR_S,
         total_mm=float(totals[-1]),
         dry_h=(cut_s - end_s) / HOUR_S,
-        missing_h=missing_h(start, end),
-        missing_after_h=missing_h(end, cut),
-        missing_before_h=missing_h(start - int(np.ceil(apart_h * HOUR_S / step_s)), start),
+        missing_h=np.count_nonzero(np.isnan(values[start:end])) * step_s / HOUR_S,
     )
 
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from lsmdb.report.content import ModelContent
 from lsmdb.report.results import first_repeat, headline_scheme, units
-from lsmdb.report.svg import Axis, band, line
+from lsmdb.report.svg import LEFT, RIGHT, TOP, Axis, band, line
 
-LEFT, RIGHT, TOP = 46, 284, 10  # of the plotting area, in a drawing 300 wide
 FALSE_ALARMS = np.linspace(0, 1, 101)
 WIDEST_LOGIT = 8.0
 

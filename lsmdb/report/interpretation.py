@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lsmdb.report.svg import Axis, band, line
+from lsmdb.report.svg import LEFT, RIGHT, TOP, Axis, band, line
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 284, 10, 160
+_BOTTOM = 160
 ROW = 18  # the height of a predictor in the dendrogram
 # Longer tables are cut, and name the view that has the rest.
 MOST_ROWS = 40
@@ -69,12 +69,12 @@ def scores(content: Content) -> Panels:
 
 
 def _panels(table: pd.DataFrame, low: float, high: float) -> Panels:
-    y, curves, classes = Axis(low, high, _BOTTOM, _TOP), [], {}
+    y, curves, classes = Axis(low, high, _BOTTOM, TOP), [], {}
     for name, rows in table.groupby("predictor", sort=False):
         if rows["label"].notna().any():
             classes[name] = rows.sort_values("middle", ascending=False, kind="stable")
             continue
-        x = Axis(rows["value"].min(), rows["value"].max(), _LEFT, _RIGHT)
+        x = Axis(rows["value"].min(), rows["value"].max(), LEFT, RIGHT)
         along, (middle, lower, upper) = x(rows["value"]), y(rows[["middle", "lower", "upper"]]).T
         curves.append((name, x, line(along, middle), band(along, lower, upper)))
     return Panels(y, Axis(low, high, 0, 100), curves, classes)

@@ -24,8 +24,6 @@ class Dots:
 class DesignMap:
     tint: str
     dots: Dots
-    searched_km2: float
-    landslide_free_km2: float
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,6 @@ def design_map(canvas: Canvas, model: ModelContent) -> DesignMap:
     return DesignMap(
         tint=canvas.tint({KEPT_CLEAR: model.searched, FREE: model.landslide_free}),
         dots=_dots(canvas, [model], DESIGN_DOTS),
-        searched_km2=model.searched_km2,
-        landslide_free_km2=model.landslide_free_km2,
     )
 
 

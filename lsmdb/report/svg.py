@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+LEFT, RIGHT, TOP = 46, 284, 10  # of the plotting area, in a drawing 300 wide
+
 
 def round_step(at_most: float) -> float:
     """The largest of 1, 2 or 5 times a power of ten that fits."""

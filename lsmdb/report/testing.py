@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lsmdb.report.svg import Axis, dots, line
+from lsmdb.report.svg import LEFT, RIGHT, TOP, Axis, dots, line
 
-LEFT, RIGHT, TOP = 46, 284, 10  # of the plotting area, in a drawing 300 wide
 FEWEST_IN_BIN = 10
 MOST_NAMED = 60
 FIGURES = {

@@ -5,10 +5,9 @@ from itertools import cycle
 
 import pandas as pd
 
-from lsmdb.report.charts import LEFT, TOP
 from lsmdb.report.content import ThresholdContent
 from lsmdb.report.maps import DISTINCT_COLOURS, thinned
-from lsmdb.report.svg import LogAxis, band, dots, line
+from lsmdb.report.svg import LEFT, TOP, LogAxis, band, dots, line
 
 RIGHT, BOTTOM = 444, 300
 ALL, ALL_COLOUR, OTHER_EVENTS = "all", "#000000", "#7b858e"

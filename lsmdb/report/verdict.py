@@ -12,6 +12,7 @@ from lsmdb.report.results import (
     count_landslides,
     headline_scheme,
     lower_auroc,
+    lowest_classes,
     metric,
 )
 
@@ -70,7 +71,6 @@ class Evidence:
         other, tested = (
             metric(model, "independent", name).folds for name in ("auroc", "test_landslides")
         )
-        by_class = model.classes.sort_values("class_rank")["held_out_landslides"]
         return cls(
             scheme=scheme,
             has_rain=model.rain is not None,
@@ -89,7 +89,9 @@ class Evidence:
             presences=presences,
             absences=len(model.samples) - presences,
             independent=other[tested >= FEWEST_TO_TEST].min(),
-            mapped_low=by_class.iloc[:2].sum() / max(by_class.sum(), 1),
+            mapped_low=lowest_classes(
+                model.classes.sort_values("class_rank"), "held_out_landslides"
+            ),
         )
 
     @property
@@ -140,11 +142,6 @@ class Verdict:
     level: Literal["none", "weak", "fair", "good"]
     headline: str
     doubts: list[str]
-
-
-def headline(model: ModelContent) -> str:
-    """The verdict in one sentence, as the page gives it."""
-    return judge(Evidence.of(model)).headline
 
 
 def judge(evidence: Evidence) -> Verdict:

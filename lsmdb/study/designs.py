@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, FiniteFloat, model_validator
 
 from lsmdb.study.masks import Metres
-from lsmdb.study.sources import Section
+from lsmdb.study.sources import Section, refuse
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**8, strict=True)]
@@ -74,9 +74,7 @@ class Design(Section):
             'to select cells, set cells = "touched", "covered" or a number': by_cell
             and self.cells == "point",
         }
-        for message, is_fault in faults.items():
-            if is_fault:
-                raise ValueError(message)
+        refuse(faults)
         return self
 
     @property

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, FiniteFloat, StrictBool, StrictStr, Tag, model_validator
 
 from lsmdb.study.rain_source import Zone
-from lsmdb.study.sources import InventorySource, Section
+from lsmdb.study.sources import InventorySource, Section, file_or_shared
 
 # What a filter can name beside a file's own columns.
 FIELDS = (
@@ -95,15 +95,9 @@ class SharedInventory(Selection):
     shared: str
 
 
-def _form(value: Any) -> str:
-    is_table = isinstance(value, dict)
-    is_shared = "shared" in value if is_table else isinstance(value, SharedInventory)
-    return "<shared>" if is_shared else "<file>"
-
-
 Inventory = Annotated[
     Annotated[FileInventory, Tag("<file>")] | Annotated[SharedInventory, Tag("<shared>")],
-    Discriminator(_form),
+    Discriminator(file_or_shared),
 ]
 
 

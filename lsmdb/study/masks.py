@@ -5,14 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from lsmdb.errors import suggest
-from lsmdb.study.sources import Section, Source
+from lsmdb.study.sources import Section, Source, as_list, refuse
 
 Metres = Annotated[float, Field(ge=0, le=1e6)]
-Names = Annotated[
-    list[str],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-    Field(min_length=1),
-]
+Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
 
 # The key that gives a mask its kind, and the other keys that go with it.
 _VIEW = {"eye_height_m", "range_m", "viewpoint_spacing_m", "least_view_angle_deg"}
@@ -98,9 +94,7 @@ class Mask(Section):
             and (self.by or self.focus),
             "'grow_m' goes with affected = true": self.grow_m is not None and not self.affected,
         }
-        for message, is_fault in faults.items():
-            if is_fault:
-                raise ValueError(message)
+        refuse(faults)
         return self
 
     @property

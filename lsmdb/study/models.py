@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lsmdb.study.sources import Section
+from lsmdb.study.sources import Section, refuse
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
@@ -85,9 +85,7 @@ class ModelSettings(Section):
                 self.increments and not self.is_additive
             ),
         }
-        for message, is_fault in faults.items():
-            if is_fault:
-                raise ValueError(message)
+        refuse(faults)
         return self
 
     @property

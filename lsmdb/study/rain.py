@@ -2,12 +2,12 @@
 
 import datetime as dt
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from lsmdb.study.rain_source import RainSource
-from lsmdb.study.sources import Section
+from lsmdb.study.sources import Section, file_or_shared
 from lsmdb.terrain.catalogue import Factor
 
 _NAME = re.compile(r"rain_(max_[1-9]\d*h|decay_[1-9]\d*d|[1-9]\d*[dh])(_relative)?")
@@ -63,14 +63,9 @@ class SharedRain(RainRule):
     shared: str
 
 
-def _form(value: Any) -> str:
-    is_shared = "shared" in value if isinstance(value, dict) else isinstance(value, SharedRain)
-    return "<shared>" if is_shared else "<file>"
-
-
 Rainfall = Annotated[
     Annotated[FileRain, Tag("<file>")] | Annotated[SharedRain, Tag("<shared>")],
-    Discriminator(_form),
+    Discriminator(file_or_shared),
 ]
 
 

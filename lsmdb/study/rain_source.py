@@ -2,12 +2,12 @@
 
 import re
 from datetime import timedelta, timezone, tzinfo
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lsmdb.study.sources import Paths, Source, _known_encoding
+from lsmdb.study.sources import Encoding, Paths, Source, as_list
 
 DAY_S = 86_400
 SHORTEST_STEP_S = 900
@@ -70,10 +70,6 @@ def _known_unit(unit: str) -> str:
     return unit
 
 
-def _as_names(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
@@ -105,7 +101,7 @@ class RainSource(Source):
     location: tuple[Longitude, Latitude] | None = Field(
         None, description="Longitude and latitude of the only gauge."
     )
-    time: Annotated[list[str], BeforeValidator(_as_names)] | None = Field(
+    time: Annotated[list[str], BeforeValidator(as_list)] | None = Field(
         None,
         min_length=1,
         max_length=5,
@@ -123,9 +119,7 @@ class RainSource(Source):
     layer: str | None = Field(None, description="The NetCDF variable, or the workbook's sheet.")
     crs: str | None = Field(None, description="The coordinate system of the grid or the gauges.")
     nodata: float | None = Field(None, description="A number that marks missing readings.")
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
-        None, description="The encoding of text that is not UTF-8."
-    )
+    encoding: Encoding | None = Field(None, description="The encoding of text that is not UTF-8.")
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where no row settles it."
     )

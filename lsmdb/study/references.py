@@ -9,7 +9,6 @@ from lsmdb.study.inventories import SharedInventory
 from lsmdb.study.layers import BUILT_IN, DatedLayer, RecodedLayer
 from lsmdb.study.rain import is_rain
 from lsmdb.study.schema import Study
-from lsmdb.study.validation import check_validation
 from lsmdb.terrain import catalogue
 
 
@@ -25,7 +24,7 @@ def check_references(study: Study) -> None:
     _check_designs(study)
     _check_rain(study)
     _check_scenarios(study)
-    check_validation(study)
+    _check_validation(study)
 
 
 def _check_models(study: Study) -> None:
@@ -189,6 +188,24 @@ def _check_scenarios(study: Study) -> None:
             )
         if name in ("searched", "landslide_free", "lacks_evidence"):
             raise InputError(f"{where}: each model has a mask of this name. Rename it.")
+
+
+def _check_validation(study: Study) -> None:
+    if areas := study.validation.areas:
+        layers = [name for name in study.layers if study.kind(name) != "continuous"]
+        _require(areas, layers, "layer of classes", "validation.areas")
+        if isinstance(study.layer(areas), DatedLayer):
+            raise InputError(f"validation.areas: '{areas}' has versions. Name one of them.")
+    tests, where = study.validation.test_inventories, "validation.test_inventories"
+    for name in tests:
+        _require(name, study.inventories, "inventory", where)
+        for model, settings in study.models.items():
+            if name in (settings.inventories or []):
+                raise InputError(
+                    f"{where}: models.{model} learns from '{name}'. Remove it from one of the two."
+                )
+    if tests and not study.training_inventories:
+        raise InputError(f"{where}: no inventory is left to learn from. Add one, or list fewer.")
 
 
 def _require(name: str, known: Collection[str], what: str, where: str) -> None:

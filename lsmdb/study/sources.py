@@ -26,7 +26,20 @@ class Section(BaseModel):
     )
 
 
-def _as_list(value: Any) -> Any:
+def refuse(faults: dict[str, Any]) -> None:
+    """Raise the first message whose condition holds."""
+    for message, is_fault in faults.items():
+        if is_fault:
+            raise ValueError(message)
+
+
+def file_or_shared(value: Any) -> str:
+    """Tells a table that names a shared inventory or rain record from one that names a file."""
+    is_shared = "shared" in value if isinstance(value, dict) else hasattr(value, "shared")
+    return "<shared>" if is_shared else "<file>"
+
+
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | Path) else value
 
 
@@ -43,7 +56,8 @@ def _known_encoding(name: str) -> str:
     return name
 
 
-Paths = Annotated[list[Path], BeforeValidator(_as_list), AfterValidator(_anchor)]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Paths = Annotated[list[Path], BeforeValidator(as_list), AfterValidator(_anchor)]
 
 
 class Source(Section):
@@ -52,7 +66,7 @@ class Source(Section):
     path: Paths = Field(min_length=1)
     crs: str | None = None
     nodata: float | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    encoding: Encoding | None = None
     layer: str | None = None  # of a GeoPackage or geodatabase; the sheet of a workbook
     band: int | str | None = None  # a number or a description, where a raster has several
     z_units: Literal["m", "ft", "us-ft", "dm", "cm", "mm"] | None = None  # of a DEM's heights

@@ -1,15 +1,11 @@
 """The `[validation]` table of a study file."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from lsmdb.errors import InputError, suggest
 from lsmdb.study.masks import Metres
 from lsmdb.study.sources import Section
-
-if TYPE_CHECKING:
-    from lsmdb.study.schema import Study
 
 Scheme = Literal[
     "spatial",
@@ -44,27 +40,3 @@ class ValidationSettings(Section):
                 "'areas', a layer of classes, goes together with the scheme 'leave_area_out' or 'from_area'"
             )
         return self
-
-
-def check_validation(study: "Study") -> None:
-    areas, tests = study.validation.areas, study.validation.test_inventories
-    layers = [name for name in study.layers if study.kind(name) != "continuous"]
-    if areas and areas not in layers:
-        raise InputError(
-            f"validation.areas: there is no layer of classes '{areas}'. {suggest(areas, layers)}"
-        )
-    if areas and hasattr(study.layer(areas), "versions"):
-        raise InputError(f"validation.areas: '{areas}' has versions. Name one of them.")
-    where = "validation.test_inventories"
-    for name in tests:
-        if name not in study.inventories:
-            raise InputError(
-                f"{where}: there is no inventory '{name}'. {suggest(name, study.inventories)}"
-            )
-        for model, settings in study.models.items():
-            if name in (settings.inventories or []):
-                raise InputError(
-                    f"{where}: models.{model} learns from '{name}'. Remove it from one of the two."
-                )
-    if tests and set(tests) == set(study.inventories):
-        raise InputError(f"{where}: no inventory is left to learn from. Add one, or list fewer.")

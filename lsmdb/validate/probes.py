@@ -26,14 +26,6 @@ class Part:
     def y(self) -> np.ndarray:
         return self._of.y[self.rows]
 
-    @property
-    def xy(self) -> np.ndarray:
-        return self._of.xy[self.rows]
-
-    @property
-    def groups(self) -> np.ndarray:
-        return self._of.groups[self.rows]
-
 
 @dataclass(frozen=True)
 class FittedFold:

@@ -56,16 +56,15 @@ def test_limits_are_durations():
 def test_the_cut_keeps_only_intervals_that_have_ended():
     values = series({10: 5, 11: 7, 12: 100})
     event = critical_event(values, JULY, H, JULY + 12 * H + 1800, RULES)
-    assert (event.duration_h, event.total_mm, event.dry_h, event.has_gaps) == (2, 12, 0.5, False)
+    assert (event.duration_h, event.total_mm, event.dry_h, event.missing_h) == (2, 12, 0.5, 0)
     assert critical_event(values, JULY, H, JULY + 10 * H, RULES) is None
     assert critical_event(values, JULY, H, JULY - 5 * H, RULES) is None
 
 
-def test_gaps_are_reported_in_and_around_an_event():
+def test_gaps_are_reported_within_an_event():
     values = series({95: np.nan, 100: 5, 101: np.nan, 102: np.nan, 103: 7}, 110)
     event = critical_event(values, JULY, H, JULY + 114 * H, RULES)
-    assert (event.missing_before_h, event.missing_h, event.missing_after_h) == (1, 2, 4)
-    assert event.has_gaps
+    assert event.missing_h == 2
     assert find_events(values, JULY, H, RULES).missing_h.tolist() == [2]
 
 

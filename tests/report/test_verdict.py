@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu, norm
 
-from lsmdb.report.verdict import Evidence, headline, judge
+from lsmdb.report.verdict import Evidence, judge
 
 SOUND = Evidence(
     scheme="spatial",
@@ -26,6 +26,10 @@ SOUND = Evidence(
     presences=500,
     absences=500,
 )
+
+
+def headline(model):
+    return judge(Evidence.of(model)).headline
 
 
 def sound_but(auroc=SOUND.auroc, **change):

@@ -4,12 +4,14 @@ from typing import Any
 
 from sqlalchemy import (
     Column,
+    DateTime,
     Double,
     ForeignKey,
     Integer,
     MetaData,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData(schema="lsm_core")
@@ -21,6 +23,22 @@ def required(name: str, type_: Any) -> Column:
 
 def identifier(name: str, type_: Any = Integer) -> Column:
     return Column(name, type_, primary_key=True, autoincrement=False)
+
+
+def numbers(*names: str) -> list[Column]:
+    return [Column(name, Double) for name in names]
+
+
+def of_study(**options: Any) -> Column:
+    return Column("study", ForeignKey("studies.study", ondelete="CASCADE"), **options)
+
+
+def stamp(verb: str, now: Any) -> list[Column]:
+    """Who did it and when."""
+    return [
+        Column(f"{verb}_by", Text, nullable=False, server_default=text("SESSION_USER")),
+        Column(f"{verb}_at", DateTime(timezone=True), nullable=False, server_default=now),
+    ]
 
 
 def descriptions() -> list[Column]:

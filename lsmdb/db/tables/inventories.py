@@ -16,24 +16,20 @@ from sqlalchemy import (
     Text,
     Uuid,
     func,
-    text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-from lsmdb.db.tables.columns import descriptions, identifier, metadata, required
+from lsmdb.db.tables.columns import (
+    descriptions,
+    identifier,
+    metadata,
+    required,
+    stamp,
+)
 
 
 def _inventory(**options: Any) -> Column:
     return Column("inventory", ForeignKey("inventories.inventory"), **options)
-
-
-def _stamp(verb: str) -> list[Column]:
-    """Who did it and when. Editors have no right to set these columns."""
-    now = func.statement_timestamp()
-    return [
-        Column(f"{verb}_by", Text, nullable=False, server_default=text("SESSION_USER")),
-        Column(f"{verb}_at", DateTime(timezone=True), nullable=False, server_default=now),
-    ]
 
 
 def _shared_record() -> list[Column]:
@@ -53,7 +49,7 @@ def _shared_record() -> list[Column]:
         Column("attributes", JSONB, nullable=False, server_default="{}"),
         Column("is_retired", Boolean, nullable=False, server_default="false"),
         Column("review", Text),
-        *_stamp("changed"),
+        *stamp("changed", func.statement_timestamp()),
     ]
 
 
@@ -62,7 +58,7 @@ Table(
     metadata,
     identifier("inventory", Text),
     required("needs_review", Boolean),
-    *_stamp("created"),
+    *stamp("created", func.statement_timestamp()),
     comment="One row a shared inventory.",
 )
 Table(
@@ -90,7 +86,7 @@ Table(
     required("file", Text),
     required("sha256", Text),
     Column("source", Text),
-    *_stamp("imported"),
+    *stamp("imported", func.statement_timestamp()),
     comment="Each import that changed something. A field file has no source.",
 )
 Table(

@@ -1,7 +1,5 @@
 """Studies, their steps, the ledger and its runs."""
 
-from typing import Any
-
 from sqlalchemy import (
     REAL,
     BigInteger,
@@ -17,24 +15,18 @@ from sqlalchemy import (
     Text,
     Uuid,
     func,
-    text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from lsmdb.db.tables.columns import identifier, metadata, product, required
-
-
-def _study(**options: Any) -> Column:
-    return Column("study", ForeignKey("studies.study", ondelete="CASCADE"), **options)
-
-
-def _stamp(verb: str) -> list[Column]:
-    now = func.clock_timestamp()
-    return [
-        Column(f"{verb}_at", DateTime(timezone=True), nullable=False, server_default=now),
-        Column(f"{verb}_by", Text, nullable=False, server_default=text("SESSION_USER")),
-    ]
-
+from lsmdb.db.tables.columns import (
+    identifier,
+    metadata,
+    numbers,
+    of_study,
+    product,
+    required,
+    stamp,
+)
 
 Table(
     "installation",
@@ -62,7 +54,7 @@ Table(
 Table(
     "steps",
     metadata,
-    _study(primary_key=True),
+    of_study(primary_key=True),
     identifier("step", Text),
     required("position", Integer),
     required("stage", Text),
@@ -74,7 +66,7 @@ Table(
     "products",
     metadata,
     identifier("key", Uuid),
-    _study(nullable=False, index=True),
+    of_study(nullable=False, index=True),
     required("stage", Text),
     required("settings", JSONB),
     required("parents", JSONB),
@@ -92,10 +84,10 @@ Table(
     "publications",
     metadata,
     Column("publication_no", Integer, Identity(), primary_key=True),
-    _study(nullable=False, index=True),
+    of_study(nullable=False, index=True),
     required("run_id", Integer),
     required("cause", Text),
-    *_stamp("published"),
+    *stamp("published", func.clock_timestamp()),
     comment="Each move of a study's pointer. A row outlasts its run.",
 )
 Table(
@@ -103,14 +95,14 @@ Table(
     metadata,
     Column("key", ForeignKey("runs.key", ondelete="RESTRICT"), primary_key=True),
     Column("note", Text),
-    *_stamp("pinned"),
+    *stamp("pinned", func.clock_timestamp()),
     comment="Runs of record. The foreign key stops whatever would delete one.",
 )
 product(
     "verdicts",
     "What the gate found of a refitted map, beside the map that was published then.",
     identifier("against", Uuid),
-    *(Column(name, Double) for name in ("auroc_before", "auroc_after", "moved_share")),
+    *numbers("auroc_before", "auroc_after", "moved_share"),
     Column("new_landslides", Integer),
     Column("new_auroc", Double),
     Column("objection", Text),

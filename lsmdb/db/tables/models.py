@@ -9,7 +9,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from lsmdb.db.tables.columns import identifier, product, required
+from lsmdb.db.tables.columns import identifier, numbers, product, required
 
 
 def _place() -> list[Column]:
@@ -19,10 +19,6 @@ def _place() -> list[Column]:
         required("predictor", Text),
         Column("label", Text),
     ]
-
-
-def _interval() -> list[Column]:
-    return [Column("lower", Double), Column("upper", Double)]
 
 
 product(
@@ -37,7 +33,7 @@ product(
     *_place(),
     Column("value", Double),
     required("effect", Double),
-    *_interval(),
+    *numbers("lower", "upper"),
     Column("samples", Integer),
     Column("landslides", Integer),
     required("lacks_evidence", Boolean),
@@ -83,7 +79,7 @@ product(
     *_place(),
     Column("increment", Double),
     Column("odds_ratio", Double),
-    *_interval(),
+    *numbers("lower", "upper"),
     Column("standardised", Double),
 )
 product(
@@ -92,7 +88,7 @@ product(
     *_place(),
     required("other_label", Text),
     Column("odds_ratio", Double),
-    *_interval(),
+    *numbers("lower", "upper"),
     Column("p_value", Double),
     Column("p_adjusted", Double),
 )
@@ -101,7 +97,7 @@ product(
     "The intercept of each class of a layer that describes mapping bias.",
     *_place(),
     required("effect", Double),
-    *_interval(),
+    *numbers("lower", "upper"),
     required("samples", Integer),
     required("variance", Double),
 )
@@ -112,7 +108,7 @@ product(
     required("other", Text),
     Column("other_label", Text),
     required("effect", Double),
-    *_interval(),
+    *numbers("lower", "upper"),
 )
 product(
     "evidence_weights",
@@ -122,10 +118,7 @@ product(
     Column("high", Double),
     required("samples", Integer),
     required("landslides", Integer),
-    *(
-        Column(name, Double)
-        for name in ("w_plus", "w_minus", "contrast", "studentised_contrast", "frequency_ratio")
-    ),
+    *numbers("w_plus", "w_minus", "contrast", "studentised_contrast", "frequency_ratio"),
 )
 product(
     "term_tables",
@@ -146,7 +139,7 @@ product(
     "What screening found of each predictor in the whole sample. `position` is in the dendrogram.",
     identifier("point_no"),
     required("predictor", Text),
-    *(Column(name, Double) for name in ("vif", "own_auroc", "correlation")),
+    *numbers("vif", "own_auroc", "correlation"),
     required("group_no", Integer),
     required("position", Integer),
     required("passed", Boolean),

@@ -7,7 +7,6 @@ from sqlalchemy import (
     Column,
     DateTime,
     Double,
-    ForeignKey,
     Identity,
     Integer,
     LargeBinary,
@@ -18,12 +17,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from lsmdb.db.tables.columns import identifier, metadata, product, required
-
-
-def _study() -> Column:
-    return Column("study", ForeignKey("studies.study", ondelete="CASCADE"), primary_key=True)
-
+from lsmdb.db.tables.columns import (
+    identifier,
+    metadata,
+    of_study,
+    product,
+    required,
+)
 
 product(
     "places",
@@ -84,14 +84,14 @@ Table(
 Table(
     "track_states",
     metadata,
-    _study(),
+    of_study(primary_key=True),
     required("keys", ARRAY(Uuid)),
     comment="The products that a study's track record has taken in.",
 )
 Table(
     "track_record",
     metadata,
-    _study(),
+    of_study(primary_key=True),
     identifier("model", Text),
     identifier("fingerprint", Uuid),
     required("is_current", Boolean),

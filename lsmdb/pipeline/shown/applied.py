@@ -5,7 +5,7 @@ from psycopg import Connection
 
 from lsmdb.db import frames
 from lsmdb.db.runs import Run
-from lsmdb.pipeline.pictures import Pictures
+from lsmdb.pipeline.shown.pictures import Pictures
 from lsmdb.report.applied import AppliedContent
 
 

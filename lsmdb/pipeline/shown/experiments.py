@@ -8,7 +8,7 @@ from psycopg import Connection
 from lsmdb.db import frames
 from lsmdb.db.runs import Run
 from lsmdb.experiment.inference import least_signed_rank_p
-from lsmdb.pipeline.pictures import Pictures
+from lsmdb.pipeline.shown.pictures import Pictures
 from lsmdb.report.activity import Activity
 from lsmdb.report.experiments import MOST_ROWS, Content, Experiment, VariantMap, compared_metric
 from lsmdb.study.grids import VariantGrid

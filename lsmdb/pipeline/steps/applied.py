@@ -23,7 +23,7 @@ class Original:
 
     @property
     def facts(self) -> dict[str, Any]:
-        return dict(self.run.settings["models"][self.model])
+        return self.run.model(self.model)
 
     @property
     def predictors(self) -> list[str]:

@@ -1,11 +1,11 @@
-"""Reading what the report shows of rain, scenarios and thresholds."""
+"""Rain, scenarios and thresholds, as the report shows them."""
 
 import pandas as pd
 from psycopg import Connection
 
 from lsmdb.db import frames
 from lsmdb.db.runs import Run
-from lsmdb.pipeline.pictures import Pictures
+from lsmdb.pipeline.shown.pictures import Pictures
 from lsmdb.report.content import RainContent, ScenarioContent, ThresholdContent
 
 
@@ -19,7 +19,7 @@ def facts(predictors: list[str]) -> dict[str, dict[str, str]]:
     }
 
 
-def rain(connection: Connection, run: Run, model: str) -> RainContent | None:
+def read(connection: Connection, run: Run, model: str) -> RainContent | None:
     settings = run.settings["models"][model]
     if not settings["rain"]:
         return None
