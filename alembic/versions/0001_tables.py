@@ -278,13 +278,13 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("cause", sa.Text(), nullable=False),
         sa.Column(
+            "published_by", sa.Text(), server_default=sa.text("SESSION_USER"), nullable=False
+        ),
+        sa.Column(
             "published_at",
             sa.DateTime(timezone=True),
             server_default=sa.text("clock_timestamp()"),
             nullable=False,
-        ),
-        sa.Column(
-            "published_by", sa.Text(), server_default=sa.text("SESSION_USER"), nullable=False
         ),
         sa.ForeignKeyConstraint(["study"], ["lsm_core.studies.study"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("publication_no"),
@@ -368,6 +368,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("study"),
         schema="lsm_core",
         comment="The products that a study's track record has taken in.",
+    )
+    op.create_table(
+        "trial_importance",
+        sa.Column("trial", sa.Uuid(), nullable=False),
+        sa.Column("predictor", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["trial"], ["lsm_core.trials.trial"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trial", "predictor"),
+        schema="lsm_core",
+        comment="The fall in deviance explained without a predictor, in the same fit.",
     )
     op.create_table(
         "trial_metrics",
@@ -1319,13 +1329,13 @@ def upgrade() -> None:
         "pins",
         sa.Column("key", sa.Uuid(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("pinned_by", sa.Text(), server_default=sa.text("SESSION_USER"), nullable=False),
         sa.Column(
             "pinned_at",
             sa.DateTime(timezone=True),
             server_default=sa.text("clock_timestamp()"),
             nullable=False,
         ),
-        sa.Column("pinned_by", sa.Text(), server_default=sa.text("SESSION_USER"), nullable=False),
         sa.ForeignKeyConstraint(["key"], ["lsm_core.runs.key"], ondelete="RESTRICT"),
         sa.PrimaryKeyConstraint("key"),
         schema="lsm_core",
