@@ -1,5 +1,7 @@
 """The `lsmdb` command. Each command imports what it needs when it runs, so all start quickly."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -54,6 +56,9 @@ def _options(
 
 def main() -> None:
     """Run a command. A failure that the user can act on ends in one message and status 1."""
+    # Collections among the objects of imported libraries find nothing, and take a fifth of a start.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (LsmdbError, OSError, MemoryError) as error:
