@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from lsmdb.db import install
 from lsmdb.db.connect import connect
-from tests.databases import database, new_name, scratch_database
+from tests.databases import database, scratch_database
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -26,18 +26,15 @@ def data():
 @pytest.fixture(scope="session")
 def template():
     """The name of a database with lsmdb installed, and nothing else."""
-    with database(name := new_name()) as url:
+    with database() as (name, url):
         install.upgrade(url)
         yield name
 
 
 @pytest.fixture(scope="module")
 def db(template):
-    """A connection to the module's own database, which lsmdb's commands use too.
-
-    Each has the name of the last, so that one dbt process serves them all.
-    """
-    with scratch_database(f"{template}_copy", template), connect() as connection:
+    """A connection to the module's own database, which lsmdb's commands use too."""
+    with scratch_database(template), connect() as connection:
         yield connection
 
 

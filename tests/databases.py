@@ -9,24 +9,21 @@ from psycopg.conninfo import make_conninfo
 from lsmdb.db.connect import database_url, reach
 
 
-def new_name():
-    return f"lsmdb_test_{uuid4().hex}"
-
-
 @contextmanager
-def database(name, template="template1"):
-    """The URL of a new database on lsmdb's server. It is dropped afterwards."""
+def database(template="template1"):
+    """The name and URL of a new database on lsmdb's server. It is dropped afterwards."""
+    name = f"lsmdb_test_{uuid4().hex}"
     with reach(print) as admin:
         admin.execute(f"create database {name} template {template}")
         try:
-            yield make_conninfo(database_url(), dbname=name)
+            yield name, make_conninfo(database_url(), dbname=name)
         finally:
             admin.execute(f"drop database {name} with (force)")
 
 
 @contextmanager
-def scratch_database(name=None, template="template1"):
+def scratch_database(template="template1"):
     """A new database, which lsmdb uses inside the block."""
-    with database(name or new_name(), template) as url, pytest.MonkeyPatch.context() as patch:
+    with database(template) as (_, url), pytest.MonkeyPatch.context() as patch:
         patch.setenv("LSMDB_DATABASE_URL", url)
         yield
