@@ -11,6 +11,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    Uuid,
     text,
 )
 
@@ -51,3 +52,12 @@ def product(name: str, comment: str, *columns: Column) -> Table:
     """Data by key. Columns made with `identifier` complete the primary key."""
     key: Column = Column("key", ForeignKey("products.key", ondelete="CASCADE"), primary_key=True)
     return Table(name, metadata, key, *columns, comment=comment)
+
+
+def bulk_product(name: str, comment: str, *columns: Column) -> Table:
+    """A product with a row for each landslide or sample.
+
+    Checking a foreign key would take twice as long as storing the row. In its place, a trigger
+    deletes the rows with their product: name the table in sql/012_drafts.sql.
+    """
+    return Table(name, metadata, identifier("key", Uuid), *columns, comment=comment)
