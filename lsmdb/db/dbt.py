@@ -25,14 +25,26 @@ _COMPILE = [
 ]
 # Compiling connects to nothing, but dbt writes a database's name before each table.
 _NO_DATABASE = dict.fromkeys(("PGHOST", "PGUSER", "PGDATABASE"), "lsmdb_any") | {"PGPORT": "1"}
+# Frequent collections would take a third of dbt's time, and find little.
+_MAIN = "import gc; gc.set_threshold(200_000); from dbt.cli.main import cli; cli()"
 _compiling = Lock()
 
 
 def run_command(connection: Connection, arguments: list[str]) -> int:
-    """Run dbt's own command line on lsmdb's project, and return its exit status."""
+    """Run dbt's own command line on lsmdb's project, and return its exit status.
+
+    Parsing takes half of an idle run, so its result is kept in the user's cache. dbt checks it itself.
+    """
+    variables, password = libpq_variables(connection), connection.info.password
+    kept = _cached("parsed", [str(assets.DBT_PROJECT)], ".msgpack")
     with tempfile.TemporaryDirectory(prefix="lsmdb-dbt-") as scratch:
-        variables, password = libpq_variables(connection), connection.info.password
-        return _call(arguments, variables, password, scratch).returncode
+        parsed = Path(scratch, "target", "partial_parse.msgpack")
+        with suppress(OSError):
+            _keep(parsed, kept.read_bytes())
+        status = _call(arguments, variables, password, scratch).returncode
+        with suppress(OSError):
+            _keep(kept, parsed.read_bytes())
+    return status
 
 
 def models() -> dict[str, str]:
@@ -49,17 +61,25 @@ def _kept_models() -> dict[str, str]:
     project = assets.DBT_PROJECT
     files = [project / "dbt_project.yml", *sorted(project.glob("m*/**/*.*"))]  # macros and models
     content = [[file.name, file.read_text("utf-8")] for file in files]
-    name = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
-    kept = platformdirs.user_cache_path("lsmdb") / f"models-{name}.json"
+    kept = _cached("models", content, ".json")
     with suppress(OSError, ValueError):
         return dict(json.loads(kept.read_text("utf-8")))
     compiled = _compile()
     with suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        draft = kept.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(compiled), "utf-8")
-        draft.replace(kept)
+        _keep(kept, json.dumps(compiled).encode())
     return compiled
+
+
+def _cached(kind: str, made_from: list[Any], suffix: str) -> Path:
+    name = hashlib.sha256(json.dumps(made_from).encode()).hexdigest()[:32]
+    return platformdirs.user_cache_path("lsmdb") / f"{kind}-{name}{suffix}"
+
+
+def _keep(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)
 
 
 def _compile() -> dict[str, str]:
@@ -88,5 +108,5 @@ def _call(
         "DBT_TARGET_PATH": str(Path(scratch, "target")),
         "DBT_LOG_PATH": str(Path(scratch, "logs")),
     }
-    command = [sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()", *arguments]
+    command = [sys.executable, "-P", "-c", _MAIN, *arguments]
     return subprocess.run(command, env=env, **options)
