@@ -70,10 +70,7 @@ def scores_by_predictor(X: pd.DataFrame, y: np.ndarray, scores: np.ndarray) -> p
     for name, column in X.items():
         rows = pd.DataFrame({"score": scores, "y": y, "value": column.array})
         is_factor = holds_classes(column)
-        groups = rows.groupby(
-            rows["value"] if is_factor else (rows["value"].rank() - 1) * _BINS // len(rows),
-            observed=True,
-        )
+        groups = rows.groupby("value" if is_factor else _tenths(column.to_numpy()), observed=True)
         table = groups["score"].quantile([0.25, 0.5, 0.75]).unstack()
         table = table.set_axis(["score_q1", "score_median", "score_q3"], axis=1)
         place = (
@@ -83,3 +80,10 @@ def scores_by_predictor(X: pd.DataFrame, y: np.ndarray, scores: np.ndarray) -> p
         tables.append(table.assign(predictor=name, **place, **counts))
     table = pd.concat(tables, ignore_index=True)
     return table.reindex(columns=table.columns.union(["value", "label"]))
+
+
+def _tenths(values: np.ndarray) -> np.ndarray:
+    """A number for each tenth of the ranks. Equal values share their mean rank."""
+    distinct, counts = np.unique(values, return_counts=True)
+    tenths = (counts.cumsum() - (counts + 1) / 2) * _BINS // len(values)
+    return distinct[1:][np.diff(tenths) > 0].searchsorted(values, "right")

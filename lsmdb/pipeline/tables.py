@@ -8,7 +8,8 @@ from psycopg import Connection
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from lsmdb.db import frames, tiles
+from lsmdb.db import tiles
+from lsmdb.db.arrays import from_binary
 from lsmdb.db.ledger import Job
 from lsmdb.pipeline.steps import BASELINE_SLOPE
 
@@ -16,6 +17,21 @@ _CHUNK_ROWS = 200_000
 _DAY_S = 86_400
 _FEWEST_YEARS = 3
 _STORM_GAP_S = 10 * _DAY_S
+_NUMBERS = {"sample_id": "i8", "is_landslide": "?", "x": "f8", "y": "f8", "cell_id": "i8"}
+_NUMBERS |= {"record_no": "f8", "time": "f8"}
+_SAMPLES = f"""
+    select array_agg(inventory), array_agg(part),
+        {", ".join(f"array_send(array_agg({name}))" for name in _NUMBERS)}
+    from (
+        select sample_id::bigint, is_landslide, ST_X(geom) as x, ST_Y(geom) as y, inventory, part,
+            tile_id::bigint * 65536 + cell as cell_id, coalesce(record_no::float8, 'NaN') as record_no,
+            coalesce((
+                select extract(epoch from moment)::float8 from lsm_core.sample_times as times
+                where times.key = %s and times.sample_id = samples.sample_id
+            ), 'NaN') as time
+        from lsm_core.samples where key = %s and sample_id > %s and sample_id <= %s
+        order by samples.sample_id
+    ) as samples"""
 
 
 def read_samples(connection: Connection, key: tiles.Key, times: str | None = None) -> pd.DataFrame:
@@ -23,23 +39,16 @@ def read_samples(connection: Connection, key: tiles.Key, times: str | None = Non
     [(last,)] = connection.execute(
         "select max(sample_id) from lsm_core.samples where key = %s", [key]
     )
-    # In chunks, since a row takes several times the memory until it is in a frame.
-    chunks = [
-        frames.read_frame(
-            connection,
-            "select sample_id, is_landslide, ST_X(geom) as x, ST_Y(geom) as y, "
-            "tile_id::bigint * 65536 + cell as cell_id, inventory, record_no::float8, part, "
-            "(select extract(epoch from moment)::float8 from lsm_core.sample_times as times "
-            " where times.key = %s and times.sample_id = samples.sample_id) as time "
-            "from lsm_core.samples where key = %s and sample_id > %s and sample_id <= %s "
-            "order by sample_id",
-            times,
-            key,
-            start,
-            start + _CHUNK_ROWS,
-        ).astype({"inventory": object, "part": object})
-        for start in range(0, last, _CHUNK_ROWS)
-    ]
+    chunks = []
+    for start in range(0, last, _CHUNK_ROWS):
+        values = [times, key, start, start + _CHUNK_ROWS]
+        [(inventory, part, *sent)] = connection.execute(_SAMPLES.encode(), values, binary=True)
+        numbers = dict(zip(_NUMBERS, map(from_binary, sent, _NUMBERS.values()), strict=True))
+        texts = {
+            "inventory": pd.Series(inventory, dtype=object),
+            "part": pd.Series(part, dtype=object),
+        }
+        chunks.append(pd.DataFrame(numbers | texts))
     rows = pd.concat(chunks, ignore_index=True)
     return rows.dropna(subset="time").reset_index(drop=True) if times else rows
 
@@ -50,13 +59,15 @@ def read_features(
     """One row for each of these samples, and one column a predictor. They are stored as float32."""
     columns: dict[str, np.ndarray] = {}
     position = pd.Index(sample_ids)
-    query = "select predictor, sample_ids, cell_values from lsm_core.features where key = %s"
+    query = """
+        select predictor, array_send(sample_ids), array_send(array_replace(cell_values, null, 'NaN'))
+        from lsm_core.features where key = %s"""
     with connection.cursor(binary=True) as cursor:
         for predictor, ids, values in cursor.stream(query, [key]):
             if predictor not in columns:
                 columns[predictor] = np.full(len(position), np.nan, dtype)
-            at = position.get_indexer(np.array(ids))
-            columns[predictor][at[at >= 0]] = np.array(values, float)[at >= 0]
+            at = position.get_indexer(from_binary(ids, "i4"))
+            columns[predictor][at[at >= 0]] = from_binary(values, "f4")[at >= 0]
     return pd.DataFrame(columns, copy=False)
 
 
@@ -135,9 +146,14 @@ def _read_samples(connection: Connection, job: Job) -> dict[str, pd.DataFrame]:
     }
     if "ordinary_" in samples:
         samples["ordinary_"] = samples["ordinary_"].query("not is_landslide")
-    every = pd.concat(samples, names=["prefix", None]).reset_index("prefix").reset_index(drop=True)
-    every["group"] = groups(every)
+    linking = ["is_landslide", "cell_id", "inventory", "record_no", "time"]
+    every = pd.concat([each[linking] for each in samples.values()], ignore_index=True)
+    more = pd.DataFrame({"group": groups(every)})
     if "times" in job.parents:
         failures = samples["common_"].query("is_landslide")["time"].to_numpy()
-        every["period"] = periods(every["time"].to_numpy(), failures)
-    return {prefix: every[every["prefix"] == prefix].reset_index(drop=True) for prefix in samples}
+        more["period"] = periods(every["time"].to_numpy(), failures)
+    ends = np.cumsum([len(each) for each in samples.values()])
+    return {
+        prefix: each.reset_index(drop=True).join(more[end - len(each) : end].reset_index(drop=True))
+        for (prefix, each), end in zip(samples.items(), ends, strict=True)
+    }

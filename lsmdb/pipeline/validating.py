@@ -6,6 +6,7 @@ import pandas as pd
 from psycopg import Connection
 
 from lsmdb.db import frames
+from lsmdb.db.arrays import to_binary
 from lsmdb.db.ledger import Job
 from lsmdb.pipeline import holding_out
 from lsmdb.validate import CommonTest, Probe, Validation, cross_validate
@@ -13,7 +14,7 @@ from lsmdb.validate.planning import IN_TIME, FoldKey
 from lsmdb.validate.results import Scores
 
 _SETTINGS = ("folds", "repeats", "draws", "seed", "block_m", "buffer_m")
-_TYPES = ["uuid", "text", "int4", "int4", "int4[]", "float4[]", "float4[]", "int4[]", "float4[]"]
+_ARRAYS = ("i4", "f4", "f4", "i4", "f4")
 
 
 def validate(
@@ -44,10 +45,10 @@ def validate(
     def store(key: FoldKey, own: Scores, common: Scores) -> None:
         arrays = [ids[own["row"]], own["score"], own["slope_only_score"]]
         arrays += [common_ids[common["row"]], common["score"]]
-        copy.write_row((job.key, *key, *(each.tolist() for each in arrays)))
+        copy.write_row((job.key, *key, *map(to_binary, arrays, _ARRAYS)))
 
     with connection.cursor().copy("copy lsm_core.folds from stdin (format binary)") as copy:
-        copy.set_types(_TYPES)
+        copy.set_types(["uuid", "text", "int4", "int4", *["bytea"] * len(_ARRAYS)])
         validation = cross_validate(
             model,
             **rows[""],

@@ -1,6 +1,7 @@
 """Cross-validation in space and time, beside a model of slope alone and a common test."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -66,6 +67,8 @@ def cross_validate(
     rows = stack_rows(CommonTest(X, y, **columns), common, ordinary, independent or {}, folds)
     protocol = Protocol(tuple(schemes), folds, repeats, draws, seed, block_m, buffer_m, anchors)
     table = prepare(estimator, rows.X, rows.y, np.c_[rows.xy, rows.groups])
+    # From here on X serves only probes, which see the sample alone. So the stacked copy can go.
+    rows = replace(rows, X=X.reset_index(drop=True).astype(rows.X.dtypes))
     # A curve whatever the learner: a straight line in slope would be too easy to beat.
     slopes = prepare(GAM(balance=True), rows.slope[:, None], rows.y)
     scorer, notes = Scorer(rows, table, slopes, probe, natural_share), list[str]()
