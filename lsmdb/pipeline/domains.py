@@ -1,6 +1,7 @@
 """The stage that finds a model's area of applicability, and stores it apart from its sample."""
 
 import numpy as np
+import pandas as pd
 from psycopg import Connection
 from psycopg.types.json import Jsonb
 
@@ -23,17 +24,15 @@ def domain(connection: Connection, job: Job) -> None:
         for name, key in job.group("classes").items()
         if name in names
     }
-    samples = tables.read_samples(connection, job.parents["samples"], job.parents.get("times"))
-    X = tables.read_features(connection, job.parents["features"], samples["sample_id"])[names]
+    ids, folds = _folds(connection, job)
+    X = tables.read_features(connection, job.parents["features"], ids, np.float32)[names]
     X = X.assign(**{name: X[name].map(each).astype("category") for name, each in labels.items()})
     importance = connection.execute(
         "select predictor, value from lsm_core.importance where key = %s and measure = 'permutation'",
         [fit],
     )
-    # A landslide's cells stay together, as in validation: they are each other's nearest rows.
-    places = samples[["x", "y"]].groupby(tables.groups(samples)).transform("mean")
-    folds = read_fold_regions(connection, fit).at(*places.to_numpy().T)
     found = Domain.of(X, dict(importance.fetchall()), folds)
+    del X
     connection.execute(
         "insert into lsm_core.domains values (%s, %s, %s, %s, %s, %b)",
         [
@@ -42,9 +41,18 @@ def domain(connection: Connection, job: Job) -> None:
             Jsonb(found.labels),
             found.weights,
             found.radius,
-            found.rows.astype("<f4").tobytes(),
+            found.rows.astype("<f4", copy=False).data.cast("B"),
         ],
     )
+
+
+def _folds(connection: Connection, job: Job) -> tuple[pd.Series, np.ndarray]:
+    """The sample's ids, and the fold of each."""
+    samples = tables.read_samples(connection, job.parents["samples"], job.parents.get("times"))
+    # A landslide's cells stay together, as in validation: they are each other's nearest rows.
+    places = samples[["x", "y"]].groupby(tables.groups(samples)).transform("mean")
+    regions = read_fold_regions(connection, job.parents["fit"])
+    return samples["sample_id"].copy(), regions.at(*places.to_numpy().T)
 
 
 def read_domain(connection: Connection, key: str) -> Domain:

@@ -19,7 +19,8 @@ class Domain:
     """The conditions that a model has seen: all within `radius` of a training row.
 
     Columns are standardised, a factor's as one-hot columns, and multiplied by their `weights`.
-    Factors come first, and `rows` holds their positions in `labels`.
+    Factors come first, and `rows` holds their positions in `labels`. The rows are put in the order
+    of a tree, whose `order` says where each was.
     """
 
     predictors: list[str]
@@ -37,7 +38,8 @@ class Domain:
                 self._costs.append(_over(self.weights[column] ** 2, shares * (1 - shares)))
             else:
                 self._scales[column] = _over(self.weights[column], values.std(dtype=float))
-        self._tree = plant(self._points(self.rows))
+        self._tree = plant(self._points(self.rows), self._scales)
+        self.rows = self._tree.rows.values
 
     @classmethod
     def of(cls, X: pd.DataFrame, importance: Mapping[str, float], folds: np.ndarray) -> Self:
@@ -48,18 +50,27 @@ class Domain:
             if holds_classes(X[name])
         }
         names = [*factors, *(name for name in X if name not in factors)]
-        weights = np.array([max(importance.get(name, 0), 0) for name in names], float)
+        weights = {name: max(importance.get(name, 0), 0) for name in names}
+        if not (most := max(weights.values())):
+            weights, most = dict.fromkeys(names, 1.0), 1.0
+        # A factor stays even so, since a class that training never saw is outside.
+        names = [name for name in names if weights[name] or name in factors]
         domain = cls(
             names,
             {name: classes.labels for name, classes in factors.items()},
-            (weights / weights.max() if weights.any() else weights + 1).tolist(),
+            [weights[name] / most for name in names],
             0.0,
             np.column_stack(
-                [np.float32(factors[name].codes if name in factors else X[name]) for name in names]
+                [
+                    np.asarray(factors[name].codes if name in factors else X[name], np.float32)
+                    for name in names
+                ]
             ),
         )
+        order = domain._tree.order
         asked = np.random.default_rng(0).permutation(len(X))[:MOST_ROWS_FOR_RADIUS]
-        distances = np.sqrt(nearest_of_others(domain._tree, asked, folds.astype(np.int64)))
+        places = np.flatnonzero(np.isin(order, asked))
+        distances = np.sqrt(nearest_of_others(domain._tree, places, folds[order].astype(np.int64)))
         if np.isfinite(distances).all():  # else all rows share a fold
             lower, upper = np.quantile(distances, [0.25, 0.75])
             domain.radius = float(min(upper + 1.5 * (upper - lower), distances.max()))
@@ -85,7 +96,7 @@ class Domain:
         costs = np.empty((len(rows), len(self._costs)))
         for column, table in enumerate(self._costs):
             costs[:, column] = table[rows[:, column].astype(int)]
-        return Points(np.multiply(rows, self._scales, order="C"), costs)
+        return Points(np.ascontiguousarray(rows), costs)
 
 
 def _over(weight: float, spread: np.ndarray | float) -> np.ndarray:
