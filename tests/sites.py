@@ -65,6 +65,11 @@ def write_raster(path, values, transform=TRANSFORM, crs="EPSG:32633"):
         file.write(bands)
 
 
+def read(path):
+    with rasterio.open(path) as file:
+        return file.read(1)
+
+
 def write_shapes(path, shapes, crs="EPSG:32633", **columns):
     path.unlink(missing_ok=True)
     values = [np.asarray(column) for column in columns.values()]

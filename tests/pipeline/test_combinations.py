@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import psycopg
 import pytest
-import rasterio
 import shapely
 from scipy.special import expit
 
@@ -15,6 +14,7 @@ from lsmdb.db.frames import read_frame
 from lsmdb.db.runs import find_run
 from lsmdb.pipeline.days import write_day
 from tests import sites
+from tests.sites import read
 
 GROUND = """
 [layers.wet]
@@ -108,11 +108,6 @@ def site(db, tmp_path_factory):
     sites.write_raster(folder / "district.tif", np.indices(wet.shape, "float32")[0] // 10 % 4)
     write_ground(folder, wet, LABELS)
     return folder, wet, lsmdb.run(study, out=folder / "out", progress=False)
-
-
-def read(path):
-    with rasterio.open(path) as file:
-        return file.read(1)
 
 
 def explained(db, study, model="mixed"):

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyogrio.raw
 import pytest
-import rasterio
 import shapely
 from scipy import stats
 from scipy.special import expit
@@ -21,7 +20,7 @@ from lsmdb.pipeline.applying import applied_job
 from lsmdb.pipeline.export import export
 from lsmdb.pipeline.outputs import report_of
 from lsmdb.pipeline.run import StudyJob
-from tests.sites import GRID, at, box, hills, one, write_raster, write_shapes, write_site
+from tests.sites import GRID, at, box, hills, one, read, write_raster, write_shapes, write_site
 
 LAYERS = """
 [layers.wet]
@@ -71,11 +70,6 @@ def run(folder, maps):
         write_layers(folder)
     (folder / "this.toml").write_text(path.read_text().replace("[maps]", f"[maps]\n{maps}"))
     return lsmdb.run(folder / "this.toml", out=folder / "out", progress=False)
-
-
-def read(path):
-    with rasterio.open(path) as file:
-        return file.read(1)
 
 
 def stored(db, name, study="site", run_id=None):

@@ -17,7 +17,7 @@ from lsmdb.pipeline.demo import write_demo
 from lsmdb.pipeline.rain_loading import import_rain
 from lsmdb.study.rain_source import RainSource
 from tests import sites
-from tests.sites import EXAMPLES, one
+from tests.sites import EXAMPLES, one, read
 
 STUDY = """
 name = "storms"
@@ -89,11 +89,6 @@ def site(db, tmp_path_factory):
         "day": day,
         "grid": region.grid,
     }
-
-
-def read(path):
-    with rasterio.open(path) as file:
-        return file.read(1)
 
 
 def test_the_true_curve_threshold_and_forest_effect_are_recovered(db, site):
@@ -389,7 +384,9 @@ def test_the_common_test_sees_through_dates_that_favour_rain_and_a_new_landslide
     db, tmp_path
 ):
     more = '[samples.a]\nresolution = "hour"\n'
-    more += '[models.m]\nlearner = "glm"\nsample = "a"\npredictors = ["rain_3d"]'
+    more += (
+        '[models.m]\nlearner = "glm"\nsample = "a"\npredictors = ["rain_3d"]' + sites.SCORES_ONLY
+    )
     samples = []
     for count in (499, 500):
         run = lsmdb.run(write_showers(tmp_path, "showers", count, more), out=tmp_path / "out")

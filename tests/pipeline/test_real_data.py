@@ -95,7 +95,9 @@ def test_a_grid_with_a_datum_shift_gives_the_same_cells_through_wgs84(db, data, 
 
 
 def test_landslides_placed_at_random_show_no_skill(db, tmp_path):
-    study = sites.write_site(tmp_path, "noise", slides=sites.scattered(1000))
+    study = sites.write_site(
+        tmp_path, "noise", slides=sites.scattered(1000), more=sites.SCORES_ONLY
+    )
     run = lsmdb.run(study, out=tmp_path / "out")
     assert auroc(run, "spatial") == pytest.approx(0.5, abs=0.04)
     assert auroc(run, "random") == pytest.approx(0.5, abs=0.04)
@@ -109,7 +111,7 @@ def test_polygons_placed_at_random_show_no_skill_on_the_common_test(db, data, tm
     )
     (tmp_path / "study.toml").write_text(
         f"name = 'circles'\ngrid.dem = '{data / 'pakistan_balakot' / 'AW3D30.tif'}'\n"
-        "inventories.a = 'slides.gpkg'\nvalidation.repeats = 1"
+        "inventories.a = 'slides.gpkg'\nvalidation.repeats = 1" + sites.SCORES_ONLY
     )
     run = lsmdb.run(tmp_path / "study.toml", out=tmp_path)
     spatial = run.performance.query("scheme == 'spatial'").set_index("metric")["mean"]
@@ -141,13 +143,12 @@ def test_the_surveyed_area_comes_closer_to_the_truth_where_only_seen_landslides_
         "models.surveyed.sample = 'seen'\nmodels.everywhere = {}\n"
         + text[text.index("[grid]") : text.index("[inventories")]
         + text[text.index("[layers") : text.index("[models")]
+        + sites.SCORES_ONLY
     )
     run = lsmdb.run(tmp_path / "biased.toml", out=tmp_path / "out")
     agreement = {}
     for model in ("surveyed", "everywhere"):
-        with rasterio.open(run.maps[model]) as file:
-            scores = file.read(1)
+        scores = sites.read(run.maps[model])
         mapped = np.isfinite(scores)
         agreement[model] = stats.spearmanr(scores[mapped], region.true_score[mapped]).statistic
-    print(agreement, len(recorded))
     assert agreement["surveyed"] > agreement["everywhere"] + 0.05

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-import rasterio
 import shapely
 from rasterio.features import rasterize
 from scipy import stats
 
 import lsmdb
 from tests import sites
-from tests.sites import GRID, TRANSFORM, at, box, mask, one
+from tests.sites import GRID, TRANSFORM, at, box, mask, one, read
 
 BOUNDARY = shapely.Polygon(np.c_[at([10.2, 295.3, 280.1, 5.4], [8.3, 15.2, 275.7, 262.9])])
 SPECIAL = {
@@ -52,7 +51,9 @@ def site(db, tmp_path_factory):
     soil[200:, :60] = np.nan
     sites.write_raster(folder / "soil.tif", soil)
     sites.write_shapes(folder / "boundary.gpkg", [BOUNDARY])
-    study = sites.write_site(folder, dem=dem, grid='boundary = "boundary.gpkg"', more=MODELS)
+    study = sites.write_site(
+        folder, dem=dem, grid='boundary = "boundary.gpkg"', more=MODELS + sites.SCORES_ONLY
+    )
     shapes = [*SPECIAL.values(), *sites.scattered(1500)]
     sites.write_shapes(folder / "slides.gpkg", shapes, name=[*SPECIAL, *map(str, range(1500))])
     run = lsmdb.run(study, out=folder / "out")
@@ -155,8 +156,7 @@ def test_absences_follow_the_seed_and_survive_a_new_landslide(db, site, tmp_path
 
 
 def test_the_map_ends_at_the_boundary_and_density_adds_up(db, site):
-    with rasterio.open(site["run"].maps["terrain"]) as file:
-        np.testing.assert_array_equal(np.isfinite(file.read(1)), site["inside"])
+    np.testing.assert_array_equal(np.isfinite(read(site["run"].maps["terrain"])), site["inside"])
     classes = site["run"].score_classes.query("model == 'terrain'").sum(numeric_only=True)
     presences = site["run"].samples.query("model == 'terrain'")["is_landslide"].sum()
     assert classes["searched_area_km2"] == pytest.approx(site["inside"].sum() * 1e-4)
@@ -170,5 +170,4 @@ def test_without_a_boundary_absences_stay_in_the_hull_and_the_map_covers_the_dem
     rows, columns = np.array(absences(db, "hull", "gam")).T
     hull = shapely.multipoints(slides).convex_hull
     assert 0 < shapely.distance(hull, shapely.points(*at(columns + 0.5, rows + 0.5))).max() <= 200
-    with rasterio.open(run.maps["gam"]) as file:
-        assert np.isfinite(file.read(1)).all()
+    assert np.isfinite(read(run.maps["gam"])).all()
