@@ -126,6 +126,8 @@ def test_priorities_can_be_set(db, run, tmp_path):
         ('stable = "absence", ', "", "what activity 'stable' counts as"),
         ('"2005-10"', '"2005-13"', "write a date as"),
         ("value = 100", 'value = "100"', "needs a number"),
+        ('date = "when"\naccuracy', "accuracy", "inventories.field: a filter on dates needs"),
+        ('"kind"', '"trigger"', "inventories.field: there is no column 'trigger'.*kind"),
     ],
 )
 def test_mistakes_are_named(run, tmp_path, old, new, message):

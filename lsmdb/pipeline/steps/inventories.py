@@ -1,8 +1,18 @@
 """The steps that read and clean inventories."""
 
+from typing import Any
+
+from lsmdb.errors import InputError
 from lsmdb.load.checksum import name_of
 from lsmdb.pipeline.steps.graph import DEM, Graph, Parents, by_name, dump
 from lsmdb.study.inventories import FileInventory, SharedInventory
+
+# The fields that a file has only if one of these keys names a column.
+_FILLED_BY = {
+    "date": ("date", "after", "observed"),
+    "accuracy_m": ("accuracy",),
+    **{key: (key,) for key in ("type", "activity", "trigger", "event", "source", "reliability")},
+}
 
 
 def add_inventory(graph: Graph, name: str) -> None:
@@ -12,11 +22,25 @@ def add_inventory(graph: Graph, name: str) -> None:
     else:
         filtered = {"filtered_columns": sorted({each.column for each in inventory.filter})}
         records = graph.load(f"records:{name}", "load_inventory", place, inventory, filtered)
-    rules = [rule for each in inventory.filter for rule in each.rules()]
-    settings = {"filter": rules, "counts_as": inventory.counts_as}
+    settings = {"filter": _rules(inventory, place), "counts_as": inventory.counts_as}
     graph.add(
         f"landslides:{name}", "landslides", settings, graph.ground | {"records": records}, place
     )
+
+
+def _rules(inventory: FileInventory | SharedInventory, place: str) -> list[dict[str, Any]]:
+    """A filter on a field that the file never fills would test nothing, so it must name a column."""
+    rules = []
+    for each in inventory.filter:
+        field = each.column.strip().lower()
+        keys = _FILLED_BY.get(field, ()) if isinstance(inventory, FileInventory) else ()
+        is_empty = bool(keys) and not any(getattr(inventory, key) for key in keys)
+        if is_empty and field == "date":
+            raise InputError(
+                f'{place}: a filter on dates needs their column. Name it, as in date = "COLUMN".'
+            )
+        rules += [rule | {"is_field": False} if is_empty else rule for rule in each.rules()]
+    return rules
 
 
 def surveys(graph: Graph, name: str) -> str:
