@@ -77,7 +77,7 @@ insert into glossary values
 ('landslides_per_km2', 'Landslides per square kilometre of searched area. The map was fitted on them.'),
 ('latest', 'The landslide happened no later than this. Null if unknown.'),
 ('layer', 'The name of a layer or terrain factor.'),
-('learner', 'glm or gam.'),
+('learner', 'The model''s learner, such as gam or random_forest.'),
 ('links', 'Paths or URLs of photos and reports, one a line.'),
 ('lower', 'The lower end of the 95 % interval.'),
 ('map_area_km2', 'The class''s area on the whole map, in square kilometres.'),

@@ -27,7 +27,7 @@ def apply(
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Map another region with a study's model, and show where the model does not apply."""
+    """Map another region with a study's model. It shows where the model does not apply."""
     from lsmdb.db.connect import connect
     from lsmdb.pipeline.applying import applied_job
     from lsmdb.pipeline.scheduling import scheduled

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from lsmdb.db.server import PrivateServer
 
 db = typer.Typer(
-    help="The database: LSMDB_DATABASE_URL, or else a private server in LSMDB_HOME.",
+    help="The database. It is LSMDB_DATABASE_URL, or else a private server in LSMDB_HOME.",
     no_args_is_help=True,
 )
 
@@ -85,7 +85,7 @@ def status() -> None:
 
 @db.command()
 def upgrade() -> None:
-    """Bring the tables, functions and views up to this version of lsmdb."""
+    """Bring the database up to this version of lsmdb."""
     from lsmdb.db import connect, install
 
     connect.reach(say).close()

@@ -23,9 +23,10 @@ def refresh(
     as_json: Annotated[bool, typer.Option("--json", help="Print a summary as JSON.")] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Take in inventory edits and new rain, refit what is stale, and publish what passes the gate.
+    """Take in inventory edits and new rain.
 
-    Exits with 1 if a study failed, and else with 3 if a run waits to be published.
+    It refits what is stale, and publishes what passes the gate. Exits with 1 if a study
+    failed, and else with 3 if a run waits to be published.
     """
     from lsmdb.db.connect import connect
     from lsmdb.db.runs import require_study

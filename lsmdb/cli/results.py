@@ -35,7 +35,7 @@ def export(
     run: Annotated[int | None, typer.Option(help="Default: the published run.")] = None,
     force: ForceOption = False,
 ) -> None:
-    """Write a map, layer or mask as GeoTIFF with a QGIS style, or vectors as GeoPackage."""
+    """Write a result as GeoTIFF or GeoPackage. A map gets a QGIS style beside it."""
     from lsmdb.db.connect import connect
     from lsmdb.db.runs import find_run
     from lsmdb.pipeline.export import export as write
@@ -49,7 +49,7 @@ def export(
 
 
 def factors(format: FormatOption = Format.table) -> None:
-    """List the predictors that lsmdb computes, with unit, method and source."""
+    """List the predictors that lsmdb computes. Each has its unit, method and source."""
     from lsmdb.study.layers import RECODINGS
     from lsmdb.study.rain import RAIN_FACTORS
     from lsmdb.terrain.catalogue import FACTORS, LAYER_FACTORS

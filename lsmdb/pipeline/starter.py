@@ -42,7 +42,7 @@ path = {inventory}
 # kind = "categorical"  # or continuous, ordinal, distance
 
 [models.gam]
-learner = "gam"         # or glm
+learner = "gam"         # or glm, random_forest and others
 # By default, this terrain set and all layers. `lsmdb factors` lists the other factors.
 # predictors = {predictors}
 """
