@@ -65,10 +65,8 @@ class Ground(Blocks):
     def run(self, task: Callable[[Any, Any], T], items: list[Any]) -> list[T]:
         return workers.each(self._connection, partial(_with_scratch, self._scratch, task), items)
 
-    def read(self, field: Field, window: Window) -> np.ndarray:
-        return field.read(
-            None if self.is_whole else Scratch(self._connection, self._scratch), window
-        )
+    def own_store(self) -> Scratch | None:
+        return None if self.is_whole else Scratch(self._connection, self._scratch)
 
     def write_on_ground(self, key: tiles.Key, field: Field) -> None:
         """Store a field as a product, in the cells where the DEM has data."""

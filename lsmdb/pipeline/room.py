@@ -27,7 +27,7 @@ _FEWEST_TILES = 32  # a smaller grid needs too little to ask
 _PROCESS_BYTES = 400 * 10**6
 _SURE_SHARE = 0.6  # of an estimate of memory
 # Bytes for each cell, or for each row of a sample.
-_GRID, _FLOW_SCRATCH, _WHOLE_GRID = 4, 70, 65
+_GRID, _FLOW_SCRATCH, _FLOW_LINKS, _WHOLE_GRID = 4, 85, 3, 65
 _ROW, _PREDICTOR, _SPLINE = 250, 32, 15
 _ROW_ON_DISK, _PREDICTOR_ON_DISK = 200, 8
 _COARSER = "set a larger `resolution_m` under [grid]"
@@ -72,6 +72,10 @@ class Room:
         from lsmdb.db.tiles import SIDE  # a run with nothing to do loads no numpy
 
         self._require_disk(_grids_need(tiles * SIDE**2, dem_bytes, jobs))
+        if _routes_flow(jobs):  # steep ground has hardly any links, so this never refuses
+            about = _PROCESS_BYTES + tiles * SIDE**2 * _FLOW_LINKS
+            fix = f"Leave out the flow factors, or {_COARSER}."
+            self._require_memory(Need("Joining the flow between blocks", about, 0, fix))
         for name in _on_whole_grid(jobs):
             about, fix = extent * _WHOLE_GRID, f"Leave it out, or {_COARSER}."
             what = f"'{name}', which takes the whole grid,"
@@ -147,14 +151,17 @@ def _grids_need(cells: int, dem_bytes: int, jobs: list[Job]) -> Need:
     factors = [job.settings["factor"] for job in jobs if job.stage == "terrain"]
     stages = ("terrain", "distance", "load_raster", "tiles", "predict", "difference", "reach")
     grids = sum(job.stage in stages for job in jobs)
-    groups = {factor.group for factor in map(catalogue.find, factors) if factor}
-    routes = not groups.isdisjoint([catalogue.FLOW, catalogue.POSITION])
     return Need(
         f"The study, with {grids} layers and maps of {cells / 1e6:,.0f} million cells,",
-        cells * (_GRID * grids + _FLOW_SCRATCH * routes),
+        cells * (_GRID * grids + _FLOW_SCRATCH * _routes_flow(jobs)),
         0.7 * dem_bytes * len(factors),
         f"Free some space, move LSMDB_HOME to a larger disk, use fewer factors, or {_COARSER}.",
     )
+
+
+def _routes_flow(jobs: list[Job]) -> bool:
+    factors = (catalogue.find(job.settings["factor"]) for job in jobs if job.stage == "terrain")
+    return any(each and each.group in (catalogue.FLOW, catalogue.POSITION) for each in factors)
 
 
 def _on_whole_grid(jobs: list[Job]) -> Iterator[str]:

@@ -42,9 +42,12 @@ class Blocks:
         """`task(store, item)` for each item. A subclass may run them anywhere, with any store."""
         return [task(self._memory, item) for item in items]
 
+    def own_store(self) -> Any:
+        """The store, as the caller's own process reaches it."""
+        return self._memory
+
     def read(self, field: Field, window: Window) -> np.ndarray:
-        """A window of a field, in the caller's own process."""
-        return field.read(self._memory, window)
+        return field.read(self.own_store(), window)
 
     def derive(self, function: Callable[..., np.ndarray], *of: Field, reach: int = 0) -> Field:
         return Derived(self.extent, function, of, reach)
@@ -75,6 +78,13 @@ class Blocks:
         return [
             Stored(self._table, f"{name}-{n}", dtype, versions) for n, dtype in enumerate(dtypes)
         ]
+
+    def deposit(
+        self, function: Callable[..., tuple[T, list[bytes]]], *of: Field, halo: int = 0
+    ) -> list[tuple[T, list[str]]]:
+        """As `apply`, for a function that also gives bulky parcels. Only their names come back."""
+        task = partial(_apply, function, of, halo)
+        return self._run(partial(_deposit, next(_names), task), self._items(None))
 
     def keep(self, field: Field) -> Field:
         """The same field, computed once."""
@@ -140,6 +150,15 @@ def _store(
     for n, cells in enumerate(results):
         fields.write_block(store, f"{name}-{n}", 0, item[0], item[1], cells)
     return [cells.dtype for cells in results]
+
+
+def _deposit(
+    name: int, task: Callable[..., tuple[T, list[bytes]]], store: Any, item: tuple[Any, ...]
+) -> tuple[T, list[str]]:
+    result, parcels = task(store, item)
+    named = {f"{name}.{item[0]}.{rank}": each for rank, each in enumerate(parcels)}
+    store.put(named)
+    return result, list(named)
 
 
 def _as_they_are(_: Window, *cells: np.ndarray) -> Sequence[np.ndarray]:

@@ -8,7 +8,6 @@ link every entry to many exits, so its links also pass through junctions inside 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,6 +18,7 @@ from lsmdb.terrain.blocks import Blocks
 from lsmdb.terrain.catalogue import FLOW_METHODS
 from lsmdb.terrain.fields import Field, Held
 from lsmdb.terrain.lattice import Lattice
+from lsmdb.terrain.links import Nodes, inflows, parcels
 from lsmdb.terrain.routing import Router, split_flow
 from lsmdb.terrain.threads import shared
 
@@ -50,22 +50,10 @@ class Flow:
             totals = self.router().accumulate(method, *map(blocks.whole, loads))
             return list(map(Held, finish(*totals, *map(blocks.whole, others))))
         alone = partial(_route_alone, blocks.extent, self.first_side, method)
-        inflows = _inflows(blocks.apply(alone, self.surface, *loads, halo=1))
+        linked = blocks.deposit(alone, self.surface, *loads, halo=1)
+        given = inflows(linked, blocks.own_store().get)
         again = partial(_route_again, self.first_side, method, finish)
-        return blocks.store(again, self.surface, *loads, *others, halo=1, given=inflows)
-
-
-@dataclass
-class _Links:
-    """A block's nodes are its entries, its junctions and its exits, in that order."""
-
-    entries: np.ndarray  # as cells of its lattice
-    numbers: np.ndarray  # of each node: twice its cell's number on the grid, and 1 for a junction
-    heights: np.ndarray  # of each entry and junction
-    counts: np.ndarray  # of the links from each of those
-    targets: np.ndarray  # the node that each link leads to
-    shares: np.ndarray
-    outflows: np.ndarray  # of each load, at each exit
+        return blocks.store(again, self.surface, *loads, *others, halo=1, given=given)
 
 
 def _router(first_side: int, surface: np.ndarray) -> Router:
@@ -80,12 +68,12 @@ def _route_again(
     surface: np.ndarray,
     *given: np.ndarray,
 ) -> Sequence[np.ndarray]:
-    *grids, (entries, inflows) = given
+    *grids, (entries, amounts) = given
     router, inner = _router(first_side, surface), [grid[1:-1, 1:-1] for grid in grids]
-    totals = router.totals(inner[: len(inflows)])
-    totals[:, entries] += inflows
+    totals = router.totals(inner[: len(amounts)])
+    totals[:, entries] += amounts
     router.pass_down(method, totals)
-    return finish(*map(router.lattice.grid, totals), *inner[len(inflows) :])
+    return finish(*map(router.lattice.grid, totals), *inner[len(amounts) :])
 
 
 def _route_alone(
@@ -95,7 +83,7 @@ def _route_alone(
     window: Window,
     around: np.ndarray,
     *loads: np.ndarray,
-) -> _Links:
+) -> tuple[Nodes, list[bytes]]:
     router = _router(first_side, around)
     (surface, steps, order), lattice = router.network, router.lattice
     exits = lattice.ring[~np.isnan(surface[lattice.ring])]
@@ -127,47 +115,17 @@ def _route_alone(
     _mark_targets(order, first, counts, targets, is_used, is_target)
 
     junctions = order[is_target[order]]
-    sources, nodes = (
-        np.concatenate([entries, junctions]),
-        np.concatenate([entries, junctions, exits]),
-    )
-    numbers = 2 * lattice.numbers(nodes, window, extent)
-    numbers[len(entries) : len(sources)] += 1
+    nodes = np.concatenate([entries, exits, junctions])
+    border = len(entries) + len(exits)
     slots[nodes[len(entries) :]] = np.arange(len(entries), len(nodes))
-    counts = counts[sources]
-    links = np.arange(counts.sum()) + np.repeat(first[sources] - counts.cumsum() + counts, counts)
-    return _Links(
-        entries,
-        numbers,
-        surface[sources],
-        counts,
-        slots[targets[links]],
-        shares[links],
-        totals[:, exits],
-    )
-
-
-def _inflows(blocks: list[_Links]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each block, its entries and how much of each load flows into them. Empties the list."""
-    numbers = np.unique(np.concatenate([block.numbers for block in blocks]))
-    amounts = np.zeros((len(blocks[0].outflows), len(numbers)))
-    total = sum(len(block.shares) for block in blocks)
-    targets, shares = np.empty(total, np.int32), np.empty(total)
-    heights = np.concatenate([block.heights for block in blocks])
-    starts = np.cumsum(np.concatenate([[0], *(block.counts for block in blocks)]))
-    sources, entries, done = [], [], 0
-    blocks.reverse()
-    while blocks:
-        block = blocks.pop()
-        nodes = np.searchsorted(numbers, block.numbers)
-        amounts[:, nodes[len(block.counts) :]] += block.outflows
-        links = slice(done, done := done + len(block.shares))
-        targets[links], shares[links] = nodes[block.targets], block.shares
-        sources.append(nodes[: len(block.counts)])
-        entries.append((block.entries, nodes[: len(block.entries)]))
-    highest_first = np.argsort(-heights, kind="stable")
-    _pass_along(highest_first, np.concatenate(sources), starts, targets, shares, amounts)
-    return [(cells, amounts[:, nodes]) for cells, nodes in entries]
+    sources = np.r_[: len(entries), border : len(nodes)]
+    sources = sources[np.argsort(-surface[nodes[sources]], kind="stable")]
+    cells = nodes[sources]
+    counts = counts[cells]
+    links = np.arange(counts.sum()) + np.repeat(first[cells] - counts.cumsum() + counts, counts)
+    tops, contents = parcels(surface[cells], sources, counts, slots[targets[links]], shares[links])
+    numbers = lattice.numbers(nodes[:border], window, extent)
+    return Nodes(entries, numbers, len(junctions), totals[:, exits], tops), contents
 
 
 @kernel
@@ -248,18 +206,3 @@ def _mark_targets(
         if is_entry[cell] or is_target[cell]:
             for i in range(first[cell], first[cell] + counts[cell]):
                 is_target[targets[i]] = True
-
-
-@kernel
-def _pass_along(
-    order: np.ndarray,
-    sources: np.ndarray,
-    starts: np.ndarray,
-    targets: np.ndarray,
-    shares: np.ndarray,
-    amounts: np.ndarray,
-) -> None:
-    for i in order:
-        for link in range(starts[i], starts[i + 1]):
-            for load in range(len(amounts)):
-                amounts[load, targets[link]] += shares[link] * amounts[load, sources[i]]

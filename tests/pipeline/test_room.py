@@ -86,8 +86,9 @@ def test_a_server_by_url_is_told_what_is_needed(db, tmp_path, monkeypatch):
     monkeypatch.setattr(room, "_FEWEST_TILES", 1)
     monkeypatch.setattr(room, "TOLD_FROM_BYTES", 0)
     monkeypatch.setattr(room, "external_url", lambda: "postgresql://")
-    disk, memory = loaded(db, tmp_path, '[models.all]\npredictors = ["valley_depth"]')[0]()
+    disk, links, memory = loaded(db, tmp_path, '[models.all]\npredictors = ["valley_depth"]')[0]()
     assert "on the database server's disk" in disk and "'valley_depth', which takes" in memory
+    assert links.startswith("Joining the flow between blocks needs about 0.4 GB")
 
 
 def test_a_run_on_every_cell_stops_before_its_fit_and_leaves_nothing(db, tmp_path, container):

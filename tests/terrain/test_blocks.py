@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from lsmdb.grid import Window
-from lsmdb.terrain import Terrain
+from lsmdb.terrain import Terrain, links
 from lsmdb.terrain.blocks import Blocks
 from lsmdb.terrain.catalogue import FLOW_METHODS
 from lsmdb.terrain.coast import sea_and_ground
@@ -57,6 +57,15 @@ def test_factors_do_not_depend_on_the_blocks(hills, seed, flow, side, step_m):
     for direction in ("uphill", "downhill"):
         values = blocks.whole(recipes.drainage().distance(Held(road), direction == "uphill", 70.0))
         assert_array_equal(values[ground], whole.flow_distance(road, direction, limit_m=70)[ground])
+
+
+def test_links_that_come_in_many_parcels_give_the_same_flow(hills, monkeypatch):
+    monkeypatch.setattr(links, "_SOURCES_IN_A_PARCEL", 3)
+    dem = spoilt(hills(1, (90, 80)), 1, 25)
+    blocks, ground = cut(dem, 32), ~np.isnan(dem)
+    values = blocks.whole(Recipes(blocks, Held(dem), 10.0, "mfd").find("catchment_area")())
+    whole = Terrain(dem, 10, flow="mfd").factor("catchment_area")
+    assert_allclose(values[ground], whole[ground], 1e-6)
 
 
 def test_a_flat_that_winds_through_many_blocks_drains_as_it_does_whole():
