@@ -8,7 +8,7 @@ all its maps. `--more` adds what needs the whole grid. `--thin` leaves land only
 `--steps` lists the ledger's stages one by one.
 
 Each size runs in a process and a database of its own, one stage at a time. CPU time and memory
-cover Python, dbt and the database's backends, so it needs Linux and a server on this machine.
+cover Python and the database's backends, so it needs Linux and a server on this machine.
 Below 21 million cells, the tenth is one block, which costs less for each cell.
 """
 
@@ -29,7 +29,7 @@ from psycopg import Connection
 from scipy import fft
 
 from benchmarks.meter import Meter
-from lsmdb.db import dbt, ledger
+from lsmdb.db import ledger, sql_stages
 from lsmdb.db.connect import connect
 from lsmdb.db.runs import find_run
 from lsmdb.pipeline import ground
@@ -82,7 +82,7 @@ PARTS = {
     "report": ["report"],
     "export": ["export"],
 }
-# Wall and CPU seconds; peak GB in Python, in dbt and in a backend; GB of the database.
+# Wall and CPU seconds; peak GB in Python and in a backend; GB of the database.
 Costs = dict[str, list[float]]
 
 
@@ -134,7 +134,7 @@ def one_by_one(db: Connection, study: Path) -> Iterator[str]:
     graph, name = job.graph, job.graph.study.name
     ledger.start(db, name, list(graph.steps.values()))
     python = _PythonStages(db, graph.sources, graph.places, lambda _: None)
-    with dbt.worker(db) as worker, closing(python):
+    with closing(python):
         while jobs := ledger.unfinished_jobs(db, name):
             assert not any(each.error for each in jobs), [each.error for each in jobs]
             first = min(
@@ -145,8 +145,7 @@ def one_by_one(db: Connection, study: Path) -> Iterator[str]:
                 python.make(first)
             else:
                 python.close()
-                worker.start(name, [first.stage])
-                worker.wait()
+                sql_stages.make(db, first)
             yield first.stage
     ledger.publish(db, name)
     run = find_run(db, name)
@@ -207,7 +206,7 @@ def measure(millions: float = 21.5) -> list[dict[str, Any]]:
             "work": f"Files to maps with Styria's 12 factors, {millions:g} million cells",
             "lsmdb_s": total[0],
             "note": f"Against a tenth of the cells, {worst} grows most: {growth[worst]:.1f} times "
-            f"(at most 12). Peak memory of a process {max(total[2:5]):.1f} GB.",
+            f"(at most 12). Peak memory of a process {max(total[2:4]):.1f} GB.",
         }
     ]
 
@@ -217,7 +216,7 @@ def compare(millions: float, more: bool, thin: bool, by_step: bool) -> None:
     for small, large in [sizes] * by_step + [[by_part(each) for each in sizes]]:
         print(
             "\n| Stage | Wall, s | CPU, s | Wall over a tenth's | CPU over a tenth's "
-            "| Python, GB | dbt, GB | Backend, GB | Database, GB |\n|---|" + "--:|" * 8
+            "| Python, GB | Backend, GB | Database, GB |\n|---|" + "--:|" * 7
         )
         small, large = (each | {"all": _total(list(each.values()))} for each in (small, large))
         for stage, (wall, cpu, *peaks) in large.items():
