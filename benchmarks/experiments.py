@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.sampling import ragged
 from benchmarks.stages import remake_s
-from lsmdb.db import ledger
+from lsmdb.db import ledger, workers
 from lsmdb.db.connect import connect
 from lsmdb.pipeline import tables
 from lsmdb.pipeline.experimenting import experiment
@@ -156,7 +156,7 @@ def measure() -> list[dict[str, Any]]:
         )
         # The whole grid would get processes by itself. A short first call starts them.
         part = replace(job, settings=job.settings | {"repeats": REPEATS})
-        with joblib.parallel_config("loky"):
+        with workers.in_processes():
             start_s, (_, warm_s) = sum(stage_s(db, job)), stage_s(db, part)
         fits_s = start_s + warm_s * FITS / (VARIANTS * REPEATS * FOLDS)
         pool = pool_of(db, job)

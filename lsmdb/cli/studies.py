@@ -42,7 +42,7 @@ def run(
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Run a study: from its files to a validated map, a report and schema lsm."""
+    """Run a study. Its files become a validated map, a report and rows in schema lsm."""
     from lsmdb.db.connect import connect
     from lsmdb.pipeline.run import StudyJob
     from lsmdb.pipeline.scheduling import scheduled
@@ -92,7 +92,7 @@ def demo(
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write a synthetic region and a study file as ordinary files, and run them."""
+    """Run a study of a synthetic region. Both are written as ordinary files."""
     from lsmdb.pipeline.demo import write_demo
 
     ending = "" if name == "valleys" else f"-{name}-full" if full else f"-{name}"

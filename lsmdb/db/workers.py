@@ -4,11 +4,14 @@ Tasks run in threads, or on a Dask cluster within `cluster.on_cluster`.
 """
 
 import atexit
+import os
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import TypeVar
 
 import joblib
@@ -45,26 +48,50 @@ def each(
     items: Iterable[Item],
     writes: Key | list[Key] | None = None,
     cells: int = 1,
+    on_done: Callable[[Item], None] = lambda _: None,
 ) -> list[Result]:
     """`task(its own connection, item)` for each item, in their order, each in one transaction.
 
     Tasks see only what is committed. They must pickle, and may run twice with the same outcome.
     `writes` is the key or keys that `connection` has claimed, and whose tiles the tasks store.
     The caller may add others, but not before this call, which clears those of earlier attempts.
-    Tasks that each hold many `cells` get fewer threads.
+    Tasks that each hold many `cells` get fewer threads. `on_done` is called here, in their order.
     """
     items, database = list(items), database_of(connection)
     keys = writes if isinstance(writes, list) else [writes] if writes else []
     drafts = [_open_draft(connection, key) for key in keys]
     threads = max(1, min(len(items), joblib.cpu_count(), MOST_THREADS, _CELLS_AT_ONCE // cells))
     run = joblib.delayed(partial(_run, database, drafts, task))
+    parallel = joblib.Parallel(threads, prefer="threads", batch_size=1, return_as="generator")
+    results = []
     try:
-        return list(joblib.Parallel(threads, prefer="threads", batch_size=1)(map(run, items)))
+        for result, item in zip(parallel(map(run, items)), items, strict=True):
+            results.append(result)
+            on_done(item)
+        return results
     except Exception:
         for draft in drafts:  # waits for the tasks that are still writing
             with suppress(psycopg.Error, LsmdbError):
                 _commit(database, "select lsm_core.close_draft(%s, %s)", *draft)
         raise
+
+
+def in_processes() -> AbstractContextManager[object]:
+    """Within this, tasks that hold the GIL get processes for threads, unless a cluster is active."""
+    if not isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend):
+        return nullcontext()
+    return joblib.parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),))
+
+
+def _end_with(parent: int) -> None:
+    """Or a killed run would leave its processes at their tasks."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def count() -> int:

@@ -35,14 +35,21 @@ def finish(
             _raise_failure(jobs, places)
             room.check(jobs)
             in_sql.start(jobs)
-            if ready := [job for job in jobs if (job.runner, job.state) == ("python", "ready")]:
-                # Files come first: a bad one then stops the run before any long work.
-                python.make(min(ready, key=lambda job: job.step not in sources))
+            if job := _next_in_python(jobs, sources):
+                python.make(job)
                 continue
             if stages := [stage for stage in _reachable_in_sql(jobs) if stage not in told]:
                 say(f"Building in SQL: {', '.join(stages)}")
                 told.update(stages)
             in_sql.wait()
+
+
+def _next_in_python(jobs: list[Job], sources: dict[str, Source]) -> Job | None:
+    """Files come first and experiments last, so that bad input stops a run before any long work."""
+    ready = [job for job in jobs if job.state == "ready"]
+    ready = [job for job in ready if job.stage != "experiment"] or ready
+    mine = [job for job in ready if job.runner == "python"]
+    return min(mine, key=lambda job: job.step not in sources, default=None)
 
 
 def _reachable_in_sql(jobs: list[Job]) -> list[str]:

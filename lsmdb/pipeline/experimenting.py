@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import astuple
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from time import monotonic
 from typing import Any
 from uuid import UUID
 
-import joblib
 import numpy as np
 from psycopg import Connection, sql
 from psycopg.types.json import Jsonb
@@ -30,8 +29,9 @@ from lsmdb.experiment.trials import Trial, cross_validate
 from lsmdb.learn import AdditiveClassifier
 from lsmdb.pipeline.variants import Variants
 
-# The work that a kill can lose in each worker, and the batches that each does between two reports.
-_BATCH_S, _BATCHES_IN_WAVE = 1.5, 16
+# The work that a kill can lose in each worker, unless one variant takes longer.
+_BATCH_S = 1.5
+_TELL_EVERY_S = 20
 _MOST_IN_BATCH = 200
 _WORTH_PROCESSES_S = 40
 _MANY_ROWS = 1_000_000
@@ -91,16 +91,25 @@ def _compute(connection: Connection, variants: Variants, missing: Batch, say: Sa
         f"about {_duration(total / min(cores, len(missing)))}"
     )
     batches = _batches(variants, missing, seconds, min(_BATCH_S, total / cores / 4))
-    # Processes, unless a cluster is active. Much of a small fit holds the GIL.
-    backend, _ = joblib.parallel.get_active_backend()
-    start, worked, count = monotonic(), 0.0, 0
-    while wave := list(islice(batches, cores * _BATCHES_IN_WAVE)):
-        with joblib.parallel_config(backend) if total > _WORTH_PROCESSES_S else nullcontext():
-            workers.each(connection, partial(_store_trials, variants), wave)
-        worked, count = worked + sum(map(work, wave)), count + sum(map(len, wave))
-        if count < len(missing):
-            left = (monotonic() - start) * (total / worked - 1)
-            say(f"  {count:,} of {len(missing):,} variants done, about {_duration(left)} left")
+    progress = _Progress(len(missing), total, say)
+    with workers.in_processes() if total > _WORTH_PROCESSES_S else nullcontext():
+        store = partial(_store_trials, variants)
+        workers.each(connection, store, batches, on_done=lambda of: progress.add(len(of), work(of)))
+
+
+class _Progress:
+    def __init__(self, variants: int, work: float, say: Say) -> None:
+        self._variants, self._work, self._say = variants, work, say
+        self._done, self._worked = 0, 0.0
+        self._start = self._told = monotonic()
+
+    def add(self, variants: int, work: float) -> None:
+        self._done, self._worked, now = self._done + variants, self._worked + work, monotonic()
+        if self._done < self._variants and now - self._told >= _TELL_EVERY_S:
+            self._told, left = now, (now - self._start) * (self._work / self._worked - 1)
+            self._say(
+                f"  {self._done:,} of {self._variants:,} variants done, about {_duration(left)} left"
+            )
 
 
 def _learner(variants: Variants, number: int) -> str:

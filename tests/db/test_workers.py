@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from functools import partial
 from uuid import uuid4
 
@@ -71,7 +73,7 @@ def test_what_a_killed_attempt_leaves_goes_at_the_next_clean_up_or_attempt(db, k
     with db.transaction():
         attempt(db, key, [2, 3])
         with pytest.raises(LsmdbError, match="has ended"):
-            workers._run(workers._database_of(db), [(key, killed)], partial(paint, key), 7)
+            workers._run(workers.database_of(db), [(key, killed)], partial(paint, key), 7)
     assert stored(db, key) == [2, 3]
 
 
@@ -102,3 +104,16 @@ def test_the_same_call_runs_on_dask(db, key):
         assert attempt(db, key, range(5)) == [0, 1, 2, 3, 4]
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 5
     assert stored(db, key) == [0, 1, 2, 3, 4]
+
+
+def test_the_processes_of_a_killed_run_end_with_it(db):
+    script = (
+        "import os, time; from lsmdb.db import connect, workers\n"
+        "def task(connection, item): print('at work', flush=True); time.sleep(600)\n"
+        "with workers.in_processes(): workers.each(connect.connect(), task, [1, 2])"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline().startswith(b"at work")
+        run.kill()
+        # The pipe stays open for as long as a process lives that inherited it.
+        run.communicate(timeout=60)

@@ -329,12 +329,17 @@ def test_a_thousand_variants_need_the_steps_of_one_and_outlast_bad_input(db, tmp
     held, counts, real = weakref.WeakSet(), [], experimenting.cross_validate
     monkeypatch.setattr(experimenting, "cross_validate", cross_validate)
     monkeypatch.setattr(experimenting, "_MOST_IN_BATCH", 10)
+    monkeypatch.setattr(experimenting, "_WORTH_PROCESSES_S", np.inf)
     sizes, stored = range(10, 1010), "select count(*) from lsm_core.trials"
     steps = [[*StudyJob(study(each), out=tmp_path).graph.steps] for each in (sizes, [10])]
     assert steps[0] == steps[1]
 
+    monkeypatch.setattr(experimenting, "_TELL_EVERY_S", 0)
+    said, bad = [], study(sizes, "[experiments.none]\nvary.until = [1900-01-01]")
     with pytest.raises(lsmdb.InputError, match="none: no variant could be fitted"):
-        run(db, study(sizes, "[experiments.none]\nvary.until = [1900-01-01]"))
+        StudyJob(bad, out=tmp_path / "out").run(db, said.append)
+    assert said.index("Mapping glm") < said.index("Running the experiment many")
+    assert sum("of 1,000 variants done" in line for line in said) >= 99
     assert max(counts) <= 10 * workers.MOST_THREADS and one(db, stored) == 1001
 
     assert "fits for" not in run(db, study(sizes))
