@@ -16,6 +16,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", Path(page).read_text("utf-8"), re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 def subclasses(kind):
     return {kind}.union(*map(subclasses, kind.__subclasses__()))
 
@@ -39,7 +44,9 @@ def test_every_setting_is_in_the_reference():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_resolve_and_toml_parses(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists()
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
     for block in blocks(page, "toml"):
         assert tomllib.loads(block)

@@ -172,7 +172,7 @@ def history(
     record: Annotated[str | None, typer.Argument(help="A record's id or source_id.")] = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Show who changed an inventory and when, or all that happened to one record."""
+    """Show who changed an inventory and when. Name a record to see all its changes."""
     if record is None:
         query = """
             select revisions.changed_at, revisions.changed_by, import_id, file, count(*) as records,
@@ -212,7 +212,7 @@ def diff(
 def revert(
     name: str,
     record: Annotated[
-        str | None, _option("Undo this record's last change, such as a delete.")
+        str | None, _option("Undo this record's last change. Undoing its addition retires it.")
     ] = None,
     revision: Annotated[int | None, _option("With --record: go back to this revision.")] = None,
     import_id: Annotated[int | None, _option("Undo this import.", "--import")] = None,

@@ -29,7 +29,9 @@ def import_(
         bool, typer.Option("--forecast", help="For maps only, never for training.")
     ] = False,
 ) -> None:
-    """Import files into a record: lsmdb rainfall import NAME FILE... --timezone UTC --stamp end
+    """Import files into a record.
+
+    lsmdb rainfall import NAME FILE... --timezone UTC --stamp end
 
     Any setting of a study's rainfall table is an option: --gauges, --location 8.9,44.4, --unit,
     --column, --time, --date-format and so on. New readings are added, and changed ones replace the old.
@@ -60,7 +62,7 @@ def import_(
         say(note)
     print("Readings:", ", ".join(f"{count:,} {what}" for what, count in vars(changes).items()))
     if stale:
-        print(f"Stale until they are run again: {', '.join(study for (study,) in stale)}")
+        print(f"Stale until their next run or refresh: {', '.join(study for (study,) in stale)}")
 
 
 @rainfall.command("list")

@@ -16,7 +16,7 @@ runs = typer.Typer(
     help="A study's runs: which is published, and which are kept.", no_args_is_help=True
 )
 
-_Run = Annotated[int | None, typer.Argument(metavar="[RUN]", min=1, max=2**31 - 1)]
+_Run = Annotated[int | None, typer.Argument(min=1, max=2**31 - 1)]
 _Force = Annotated[bool, typer.Option("--force", help="Also if the published run is pinned.")]
 _LIST = """
     select
@@ -84,7 +84,7 @@ def pin(
     run: _Run = None,
     note: Annotated[str | None, typer.Option(help="What it is the record for.")] = None,
 ) -> None:
-    """Make a run, by default the published one, a map of record: nothing replaces or prunes it."""
+    """Make a run a map of record. Nothing replaces or prunes it. Default: the published one."""
     from lsmdb.db import publishing
 
     with _holding(study) as connection:
@@ -125,7 +125,7 @@ def export(
     min_area_m2: Annotated[float, typer.Option(min=0, help="The minimum mapping unit.")],
     run: Annotated[int | None, typer.Option(help="Default: the run pinned last.")] = None,
 ) -> None:
-    """Write a pinned run's class polygons, landslides, report and checksums."""
+    """Write a pinned run for a plan. It has class polygons, landslides, report and checksums."""
     from lsmdb.db.connect import connect
     from lsmdb.pipeline.record import write_record
 

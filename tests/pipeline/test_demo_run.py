@@ -48,8 +48,21 @@ def test_the_demos_map_is_close_to_the_true_one(db, run):
 
 
 def test_the_manuals_queries_run(db, run):
-    queries = blocks(DOCS / "sql.md", "sql")
+    pages = ("sql.md", "maps.md", "interpretation.md")
+    queries = [query for page in pages for query in blocks(DOCS / page, "sql")]
     queries += re.findall(r'lsmdb sql "(.*?)"', PAGES[0].read_text("utf-8"), re.DOTALL)
     assert len(queries) > 3
     for query in queries:
-        assert None not in db.execute(query).fetchone(), query
+        row = db.execute(query).fetchone()
+        assert None not in (row[-2:] if "explain" in query else row), query
+
+
+def test_the_manuals_python_runs(run):
+    pages = ("commands", "learners", "machine-learning", "interpretation", "validation")
+    examples = [block for page in pages for block in blocks(DOCS / f"{page}.md", "python")]
+    names = {"lsmdb": lsmdb, "results": run}
+    for example in examples:
+        if "lsmdb.run(" not in example and "rain" not in re.findall(r"[a-z]+", example):
+            exec(example, names)
+    assert names["X"].shape == (2400, 4)
+    assert names["result"].metrics.query("metric == 'auroc'")["value"].mean() > 0.7

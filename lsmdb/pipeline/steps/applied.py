@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lsmdb.db.runs import Run
-from lsmdb.errors import InputError, suggest
+from lsmdb.errors import InputError
 from lsmdb.pipeline.steps import layers, maps, plan
 from lsmdb.pipeline.steps.graph import DEM, Graph, dump
 from lsmdb.study.layers import FileLayer
@@ -105,8 +105,9 @@ def _terrain(region: Study, original: Original) -> TerrainSettings:
 def _check_layer(region: Study, original: Original, name: str) -> None:
     theirs, ours = original.run.settings["layers"].get(name), region.layers.get(name)
     if theirs and not ours:
-        hint = suggest(name, region.layers) if region.layers else ""
-        raise InputError(f"the model needs the layer '{name}'. Add [layers.{name}]. {hint}".strip())
+        raise InputError(
+            f"the model needs the layer '{name}'. Add [layers.{name}], or give a layer that name."
+        )
     if ours and not theirs:
         raise InputError(f"layers.{name}: the model takes this from the DEM. Rename the layer.")
     if not ours:
