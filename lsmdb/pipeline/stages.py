@@ -27,7 +27,7 @@ DOING = {
     "watersheds": "Deriving watersheds for",
     "neighbours": "Finding neighbouring watersheds for",
     "buffer": "Buffering",
-    "extent": "Placing the grid in place of the",
+    "extent": "Laying a grid around the gauges, since there is no",
     "critical_events": "Finding the critical rain events of",
     "rain_events": "Finding the rain events of",
     "thresholds": "Fitting the threshold",
