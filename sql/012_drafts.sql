@@ -49,16 +49,21 @@ as $$
     insert into lsm_core.drafts values (of_key, of_attempt) on conflict do nothing;
 $$;
 
--- Tiles go with their product. Each deletion, even of no product, also sweeps up the drafts whose
--- attempts have ended, and so what a killed run left behind.
+-- Tiles and bulk products go with their product. Each deletion, even of no product, also sweeps up the
+-- drafts whose attempts have ended, and so what a killed run left behind.
 create or replace function lsm_core.sweep_tiles()
 returns trigger
 language plpgsql
 as $$
 declare
+    keys uuid[] := array(select key from gone);
+    bulk text;
     draft record;
 begin
-    perform lsm_core.drop_tiles(array(select key from gone));
+    perform lsm_core.drop_tiles(keys);
+    foreach bulk in array '{records,landslides,landslide_cells,presences,samples,moments,sample_times}'::text[] loop
+        execute format('delete from lsm_core.%I where key = any($1)', bulk) using keys;
+    end loop;
     for draft in
         select key, attempt from lsm_core.drafts
         where attempt is distinct from txid_current_if_assigned()

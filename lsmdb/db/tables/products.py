@@ -17,7 +17,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, BIT, JSONB
 
-from lsmdb.db.tables.columns import descriptions, identifier, metadata, product, required
+from lsmdb.db.tables.columns import (
+    bulk_product,
+    descriptions,
+    identifier,
+    metadata,
+    product,
+    required,
+)
 
 
 def _geometry(name: str, nullable: bool = True) -> Column:
@@ -48,7 +55,7 @@ product(
     identifier("note_no"),
     required("note", Text),
 )
-product(
+bulk_product(
     "records",
     "The records of an inventory file, as loaded.",
     identifier("record_no"),
@@ -70,7 +77,7 @@ product(
     required("fids", ARRAY(BigInteger)),
     required("revisions", ARRAY(Integer)),
 )
-product(
+bulk_product(
     "landslides",
     "Each record's valid outline and one point, or why it cannot be used.",
     identifier("record_no"),
@@ -94,7 +101,7 @@ product(
     "Where landslides were looked for.",
     _geometry("geom", nullable=False),
 )
-product(
+bulk_product(
     "landslide_cells",
     "Each cell that a usable landslide touches, with its place in the landslide.",
     identifier("record_no"),
@@ -129,7 +136,7 @@ product(
     required("searched", BIT(varying=True)),
     required("landslide_free", BIT(varying=True)),
 )
-product(
+bulk_product(
     "presences",
     "The landslide cells that a design takes. A record that gives none has a reason.",
     identifier("presence_no"),
@@ -141,7 +148,7 @@ product(
     Column("cell", Integer),
     _geometry("geom"),
 )
-product(
+bulk_product(
     "samples",
     "Presences and absences.",
     identifier("sample_id"),

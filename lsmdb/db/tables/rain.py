@@ -16,7 +16,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from lsmdb.db.tables.columns import identifier, metadata, product, required
+from lsmdb.db.tables.columns import bulk_product, identifier, metadata, product, required
 
 
 def _source() -> Column:
@@ -78,7 +78,7 @@ product(
     required("source_id", Integer),
     required("revision", Integer),
 )
-product(
+bulk_product(
     "moments",
     "When each usable landslide happened, in its inventory's time, and the rain until then.",
     identifier("inventory", Text),
@@ -91,7 +91,7 @@ product(
     Column("distance_m", Double),
     Column("excluded_reason", Text),
 )
-product(
+bulk_product(
     "sample_times",
     "Each sample's date and rain. An absence that found no day with data has no row.",
     identifier("sample_id"),
