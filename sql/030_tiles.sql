@@ -21,29 +21,44 @@ as $$
     )
 $$;
 
+-- A tile in the place of `frame`, from its cells as float4send gives them. The rest is a raster's WKB header.
+create or replace function lsm_core.tile_from(frame raster, cells bytea)
+returns raster
+language sql immutable strict parallel safe
+set search_path from current
+as $$
+    select ST_RastFromWKB(
+        '\x0000000001'::bytea || float8send(scalex) || float8send(scaley) || float8send(upperleftx)
+        || float8send(upperlefty) || float8send(skewx) || float8send(skewy) || int4send(srid)
+        || '\x010001004a'::bytea || float4send(lsm_core.nodata()::real) || cells
+    )
+    from ST_MetaData(frame)
+$$;
+
+create or replace function lsm_core.repeated(value real, cells int)
+returns bytea
+language sql immutable parallel safe
+as $$ select decode(repeat(encode(float4send(value), 'hex'), cells), 'hex') $$;
+
 -- A tile from runs of cells, each with a value. A later run paints over an earlier one.
 create or replace function lsm_core.paint(
     grid lsm_core.grids, tile_id int, first_cells int[], last_cells int[], run_values real[]
 )
 returns raster
 language plpgsql immutable strict parallel safe
-set search_path from current
 as $$
 declare
-    cells float8[] := array_fill(lsm_core.nodata(), array[256, 256]);
-    line int;
-    value float8;
+    lines bytea[] := array_fill(lsm_core.repeated(lsm_core.nodata()::real, 256), array[256], array[0]);
+    first int;
 begin
     for run in 1..cardinality(run_values) loop
-        line := (first_cells[run] >> 8) + 1;
-        value := run_values[run];
-        for col in (first_cells[run] & 255) + 1..(last_cells[run] & 255) + 1 loop
-            cells[line][col] := value;
-        end loop;
+        first := first_cells[run];
+        lines[first >> 8] := overlay(
+            lines[first >> 8] placing lsm_core.repeated(run_values[run], last_cells[run] - first + 1)
+            from 4 * (first & 255) + 1
+        );
     end loop;
-    return ST_SetValues(
-        ST_AddBand(lsm_core.tile_frame(grid, tile_id), '32BF'::text, 0, lsm_core.nodata()), 1, 1, 1, cells
-    );
+    return lsm_core.tile_from(lsm_core.tile_frame(grid, tile_id), (select string_agg(line, '') from unnest(lines) as line));
 end
 $$;
 
@@ -66,15 +81,19 @@ as $$
 $$;
 
 -- The cells of a tile that have a value. A byte tile whose cells are the characters 0 and 1
--- (48 and 49) ends in its own bit string.
+-- (48 and 49) ends in its own bit string. Most tiles are full: the nodata value, which their WKB has
+-- just before the cells, does not come again.
 create or replace function lsm_core.cells_with_value(tile raster)
 returns bit varying
 language sql immutable strict parallel safe
 set search_path from current
 as $$
-    select right(
-        encode(ST_AsBinary(ST_Reclass(tile, 1, '[-3e38-3e38]:49', '8BUI', 48)), 'escape'), 65536
-    )::bit varying
+    select case
+        when position(substr(wkb, length(wkb) - 262147, 4) in substr(wkb, length(wkb) - 262143)) = 0
+            then ~(0::bit(65536))
+        else right(encode(ST_AsBinary(ST_Reclass(tile, 1, '[-3e38-3e38]:49', '8BUI', 48)), 'escape'), 65536)::bit varying
+    end
+    from ST_AsBinary(tile) as wkb
 $$;
 
 -- The cells whose value lies from `low` to `high`, and is one of `among` unless that is null.
@@ -108,19 +127,11 @@ $$;
 -- must rise. ST_Reclass would count any value within 1e-7 of a break as on it.
 create or replace function lsm_core.recode(tile raster, source_from real[], new_values real[])
 returns raster
-language plpgsql immutable strict parallel safe
+language sql immutable strict parallel safe
 set search_path from current
 as $$
-declare
-    cells float8[] := ST_DumpValues(tile, 1, false);
-begin
-    for line in 1..256 loop
-        for col in 1..256 loop
-            cells[line][col] := coalesce(
-                new_values[width_bucket(cells[line][col]::real, source_from)], lsm_core.nodata()
-            );
-        end loop;
-    end loop;
-    return ST_SetValues(tile, 1, 1, 1, cells);
-end
+    select lsm_core.tile_from(tile, string_agg(
+        float4send(coalesce(new_values[width_bucket(value, source_from)], lsm_core.nodata()::real)), ''
+    ))
+    from (select unnest(ST_DumpValues(tile, 1, false))::real as value) as cells
 $$;

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsmdb.db import tiles
+from lsmdb.db import tables, tiles
 from lsmdb.grid import Grid
 from tests.sites import one
 
@@ -46,3 +46,45 @@ def test_empty_tiles_are_not_stored(db):
     key = new_key(db)
     tiles.write_raster(db, key, Grid(32633, 0, 0, 1, 600, 600), values)
     assert one(db, "select array_agg(tile_id) from lsm_core.tiles where key = %s", key) == [2 << 16]
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 255)] * 3, st.integers(-9, 9)), min_size=1, max_size=9))
+def test_a_later_run_paints_over_an_earlier_one(db, runs):
+    grid, key = Grid(32633, 400_000.5, 5_000_000.25, 28.55, 512, 256), new_key(db)
+    expected, columns = np.full(grid.shape, np.nan, "float32"), []
+    for line, *ends, value in runs:
+        line, (first, last) = line % 2 * 255, sorted(ends)
+        expected[line, 256 + first : 257 + last] = value / 7
+        columns.append((256 * line + first, 256 * line + last, value / 7))
+    tiles.write_grid(db, key, grid)
+    db.execute(
+        "insert into lsm_core.tiles select key, 1, lsm_core.paint(grids, 1, %s, %s, %s::real[]) "
+        "from lsm_core.grids where key = %s",
+        [*map(list, zip(*columns, strict=True)), key],
+    )
+    np.testing.assert_array_equal(tiles.read_raster(db, key, grid), expected)
+    corner = "select ST_UpperLeftX(rast), ST_UpperLeftY(rast), ST_SRID(rast) from lsm_core.tiles"
+    assert one(db, f"{corner} where key = %s", key) == (grid.west + 256 * 28.55, grid.north, 32633)
+
+
+def test_rows_without_a_foreign_key_go_with_their_product(db):
+    loose = [
+        table
+        for table in tables.metadata.tables.values()
+        if "key" in table.c and not table.c.key.foreign_keys
+        if table.name not in ("products", "drafts", "scratch")
+    ]
+    assert {"tiles", "samples"} <= {table.name for table in loose}
+    with db.transaction(force_rollback=True):
+        gone, kept = new_key(db), new_key(db)
+        for table in loose:
+            names = [column.name for column in table.primary_key]
+            for name in set(table.c.keys()) - set(names):
+                db.execute(f'alter table {table} alter "{name}" drop not null')
+            zeros = ", '0'" * (len(names) - 1)
+            insert = f"insert into {table} ({', '.join(names)}) values (%s{zeros}), (%s{zeros})"
+            db.execute(insert, [gone, kept])
+        db.execute("delete from lsm_core.products where key = %s", [gone])
+        left = "select array_agg(key) from {} where key = any(%s)"
+        for table in loose:
+            assert one(db, left.format(table), [gone, kept]) == [kept]
