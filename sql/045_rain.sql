@@ -354,7 +354,8 @@ $$;
 -- Dates absences: each gets the first of its seeded draws, from its `first` to its `last` moment, that has
 -- rain data and passes the filter on days, which reads the query's last predictor. No row if none does.
 create or replace function lsm_core.date_absences(
-    query jsonb, dating jsonb, ids int[], places geometry[], firsts timestamp[], lasts timestamp[], lots bigint[]
+    query jsonb, dating jsonb,
+    ids int[], places geometry[], firsts timestamp[], lasts timestamp[], lots bigint[]
 )
 returns table (sample_id int, moment timestamp, mm float8[], site_no int, distance_m float8)
 language plpgsql stable parallel safe

@@ -1,4 +1,7 @@
 -- What a run consists of. The lsm views read products through these.
+--
+-- A run's `keys` are stored packed, and each look-up unpacks them. So a view of many rows looks its keys up
+-- once, in a subquery that the planner cannot merge.
 
 -- `keys` maps each step's name to its key. A transaction that writes an earlier run's report sets
 -- lsmdb.shown_run, and the lsm views then show it that run in place of the published ones.
@@ -10,14 +13,17 @@ select
     products.created_at,
     products.settings,
     products.parents as keys,
-    coalesce(
-        runs.run_id = nullif(current_setting('lsmdb.shown_run', true), '')::int,
-        runs.key = studies.published_key,
-        false
-    ) as is_published
+    -- Of the product alone, so that other runs drop out before any join to their data.
+    case
+        when coalesce(current_setting('lsmdb.shown_run', true), '') = ''
+            then products.key in (select studies.published_key from lsm_core.studies) is true
+        else products.key in (
+            select shown.key from lsm_core.runs as shown
+            where shown.run_id = nullif(current_setting('lsmdb.shown_run', true), '')::int
+        )
+    end as is_published
 from lsm_core.runs
-inner join lsm_core.products on runs.key = products.key and products.stage = 'runs'
-inner join lsm_core.studies on products.study = studies.study;
+inner join lsm_core.products on runs.key = products.key and products.stage = 'runs';
 
 create or replace view lsm_core.run_models as
 select
@@ -27,20 +33,25 @@ select
     model.key as model,
     model.value as settings,
     run.keys,
-    (run.keys ->> 'dem')::uuid as dem_key,
-    (run.keys ->> ('area:' || model.key))::uuid as area_key,
-    (run.keys ->> ('mask:' || model.key))::uuid as mask_key,
-    (run.keys ->> ('sample_masks:' || model.key))::uuid as sample_masks_key,
-    (run.keys ->> ('presences:' || model.key))::uuid as presences_key,
-    (run.keys ->> ('common_samples:' || model.key))::uuid as common_samples_key,
-    (run.keys ->> ('samples:' || model.key))::uuid as samples_key,
-    (run.keys ->> ('features:' || model.key))::uuid as features_key,
-    (run.keys ->> ('fit:' || model.key))::uuid as fit_key,
-    (run.keys ->> ('map:' || model.key))::uuid as map_key,
-    (run.keys ->> ('performance:' || model.key))::uuid as performance_key,
-    (run.keys ->> ('score_classes:' || model.key))::uuid as score_classes_key
+    own.*
 from lsm_core.study_runs as run
-cross join lateral jsonb_each(run.settings -> 'models') as model;
+cross join lateral jsonb_each(run.settings -> 'models') as model
+cross join
+    lateral (
+        select
+            (run.keys ->> 'dem')::uuid as dem_key,
+            (run.keys ->> ('sample_masks:' || model.key))::uuid as sample_masks_key,
+            (run.keys ->> ('presences:' || model.key))::uuid as presences_key,
+            (run.keys ->> ('common_samples:' || model.key))::uuid as common_samples_key,
+            (run.keys ->> ('samples:' || model.key))::uuid as samples_key,
+            (run.keys ->> ('features:' || model.key))::uuid as features_key,
+            (run.keys ->> ('fit:' || model.key))::uuid as fit_key,
+            (run.keys ->> ('map:' || model.key))::uuid as map_key,
+            (run.keys ->> ('performance:' || model.key))::uuid as performance_key,
+            (run.keys ->> ('score_classes:' || model.key))::uuid as score_classes_key
+        from (values (true)) as once
+        offset 0
+    ) as own;
 
 create or replace view lsm_core.run_layers as
 select
@@ -48,7 +59,6 @@ select
     run.run_id,
     run.is_published,
     layer.key as layer,
-    (run.keys ->> ('layer:' || layer.key))::uuid as tiles_key,
     (run.keys ->> ('classes:' || layer.key))::uuid as classes_key,
     layer.value ->> 'kind' as kind,
     layer.value ->> 'unit' as unit
@@ -95,7 +105,7 @@ group by
     models.study, models.run_id, models.is_published, models.dem_key, models.model || kinds.ending,
     masks.tile_id;
 
--- Each record beside its cleaned form. OFFSET 0 keeps the second read an index look-up.
+-- Each record beside its cleaned form. OFFSET 0 keeps the later reads index look-ups.
 create or replace view lsm_core.run_landslides as
 select
     run.study,
@@ -128,13 +138,22 @@ select
         select winner.source_id
         from lsm_core.records as winner
         where
-            winner.key = (run.keys ->> ('records:' || duplicate.winner_inventory))::uuid
+            duplicate.winner_inventory is not null
+            and winner.key = (run.keys ->> ('records:' || duplicate.winner_inventory))::uuid
             and winner.record_no = duplicate.winner_record_no
     ) as duplicate_of
 from lsm_core.study_runs as run
 cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
-inner join lsm_core.records as record
-    on record.key = (run.keys ->> ('records:' || inventory.name))::uuid
+cross join
+    lateral (
+        select
+            (run.keys ->> ('records:' || inventory.name))::uuid as records_key,
+            (run.keys ->> ('landslides:' || inventory.name))::uuid as landslides_key,
+            (run.keys ->> 'duplicates')::uuid as duplicates_key
+        from (values (true)) as once
+        offset 0
+    ) as own
+inner join lsm_core.records as record on own.records_key = record.key
 cross join
     lateral (
         select
@@ -143,9 +162,7 @@ cross join
             landslides.was_repaired,
             landslides.excluded_reason
         from lsm_core.landslides
-        where
-            landslides.key = (run.keys ->> ('landslides:' || inventory.name))::uuid
-            and landslides.record_no = record.record_no
+        where landslides.key = own.landslides_key and landslides.record_no = record.record_no
         offset 0
     ) as landslide
 left join lateral (
@@ -154,7 +171,7 @@ left join lateral (
         duplicates.winner_record_no
     from lsm_core.duplicates
     where
-        duplicates.key = (run.keys ->> 'duplicates')::uuid
+        duplicates.key = own.duplicates_key
         and duplicates.inventory = inventory.name
         and duplicates.record_no = record.record_no
     offset 0
@@ -170,11 +187,12 @@ declare
     keys jsonb;
 begin
     if of_run is null then
-        select p.parents into keys
+        -- The || unpacks the keys once, and not at each look-up.
+        select p.parents || '{}' into keys
         from lsm_core.studies as s inner join lsm_core.products as p on p.key = s.published_key
         where s.study = of_study;
     else
-        select r.keys into keys
+        select r.keys || '{}' into keys
         from lsm_core.study_runs as r where r.study = of_study and r.run_id = of_run;
     end if;
     if keys is null then
@@ -280,3 +298,12 @@ begin
     );
 end
 $$;
+
+-- The one label of each value of a layer with classes.
+create or replace view lsm_core.class_labels as
+select
+    key,
+    value,
+    string_agg(distinct label, ', ') as label
+from lsm_core.classes
+group by key, value;

@@ -162,9 +162,16 @@ select
     cells.compactness_deg
 from lsm_core.study_runs as run
 cross join lateral jsonb_object_keys(run.settings -> 'inventories') as inventory (name)
-inner join lsm_core.grids on grids.key = (run.keys ->> 'dem')::uuid
-inner join lsm_core.landslide_cells as cells
-    on cells.key = (run.keys ->> ('landslide_cells:' || inventory.name))::uuid
+cross join
+    lateral (
+        select
+            (run.keys ->> 'dem')::uuid as dem_key,
+            (run.keys ->> ('landslide_cells:' || inventory.name))::uuid as cells_key
+        from (values (true)) as once
+        offset 0
+    ) as own
+inner join lsm_core.grids on own.dem_key = grids.key
+inner join lsm_core.landslide_cells as cells on own.cells_key = cells.key
 where run.is_published;
 
 comment on view lsm.landslide_cells is
@@ -210,15 +217,17 @@ select
     cell.sample_id,
     features.predictor,
     cell.value,
-    (
-        select string_agg(distinct classes.label, ', ')
-        from lsm_core.classes
-        where
-            classes.key = (models.keys ->> ('classes:' || features.predictor))::uuid
-            and classes.value = cell.value
-    ) as label
+    legend.labels[array_position(legend.class_values, cell.value)] as label
 from lsm_core.run_models as models
 inner join lsm_core.features on models.features_key = features.key
+cross join
+    lateral (
+        select
+            array_agg(named.value) as class_values,
+            array_agg(named.label) as labels
+        from lsm_core.class_labels as named
+        where named.key = (models.keys ->> ('classes:' || features.predictor))::uuid
+    ) as legend
 cross join lateral unnest(features.sample_ids, features.cell_values) as cell (sample_id, value)
 where
     models.is_published

@@ -204,20 +204,24 @@ comment on view lsm.associations is
 -- The points (x, y) joined by straight lines. Beyond their ends the line is level, unless it `extends`.
 create or replace function lsm_core.interpolate(x float8[], y float8[], value float8, extends boolean)
 returns float8
-language sql immutable strict parallel safe
+language plpgsql immutable strict parallel safe
 as $$
-    select case
+declare
+    n int := least(greatest(width_bucket(value, x), 1), cardinality(x) - 1);
+begin
+    return case
         when not extends and value <= x[1] then y[1]
         when not extends and value >= x[cardinality(x)] then y[cardinality(x)]
         else y[n] + (y[n + 1] - y[n]) * (value - x[n]) / (x[n + 1] - x[n])
-    end
-    from least(greatest(width_bucket(value, x), 1), cardinality(x) - 1) as n
+    end;
+end
 $$;
 
 create or replace function lsm.explain(study text, model text, geom geometry)
 returns table (term text, value float8, label text, effect float8, share float8)
 language plpgsql stable strict
 set search_path from current
+set plan_cache_mode = force_generic_plan
 as $$
 declare
     run lsm_core.run_models;
@@ -237,13 +241,16 @@ begin
     end if;
     return query
     with here as materialized (
-        select
-            name,
-            coalesce(rain.mapped_at, case when rain.key is null then lsm.value_at($1, name, $3) end) as value,
-            case when keys ? ('classes:' || name) then lsm.class_at($1, name, $3) end as label
-        from (select run.keys) as of_run (keys)
-        cross join jsonb_array_elements_text(run.settings -> 'predictors') as name
-        left join lsm_core.rain_terms as rain on rain.key = run.fit_key and rain.predictor = name
+        select name, read.value, (
+            select named.label from lsm_core.class_labels as named
+            where key = (run.keys ->> ('classes:' || name))::uuid and named.value = read.value
+        ) as label
+        from (
+            select name, case when rain.key is null then lsm.value_at($1, name, $3) else rain.mapped_at end
+            from jsonb_array_elements_text(run.settings -> 'predictors') as name
+            left join lsm_core.rain_terms as rain on rain.key = run.fit_key and rain.predictor = name
+            offset 0
+        ) as read (name, value)
     ),
     products as (
         select

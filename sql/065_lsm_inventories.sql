@@ -252,8 +252,11 @@ left join lsm_core.revisions as earlier
 cross join
     lateral (
         select
-            lsm_core.content_of(earlier) || jsonb_build_object('review', earlier.review) as before,
-            lsm_core.content_of(later) || jsonb_build_object('review', later.review) as after
+            lsm_core.content_of(earlier)  -- noqa: RF03
+            || jsonb_build_object('review', earlier.review) as before,  -- noqa: RF03
+            lsm_core.content_of(later) || jsonb_build_object('review', later.review) as after  -- noqa: RF03
+        from (values (true)) as once
+        offset 0
     ) as states;
 
 comment on view lsm.inventory_history is 'Every change to a shared record: who, when, before, after.';

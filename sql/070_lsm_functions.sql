@@ -14,11 +14,7 @@ create or replace function lsm.class_at(study text, layer text, geom geometry)
 returns text
 language sql stable strict
 as $$
-    select (
-        select string_agg(distinct label, ', ')
-        from lsm_core.classes
-        where classes.key = step.classes_key and classes.value = found
-    )
+    select (select label from lsm_core.class_labels as named where named.key = step.classes_key and value = found)
     from
         lsm_core.step_key(study, null, 'layer', layer) as step,
         lsm_core.value_at(step.dem_key, step.key, geom) as found

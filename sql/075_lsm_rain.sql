@@ -67,10 +67,7 @@ create or replace view lsm.rain_events as
 select
     rain.study,
     rain.rainfall,
-    (
-        select sites.site from lsm_core.rain_sites as sites
-        where sites.source_id = rain.source_id and sites.site_no = events.site_no
-    ) as gauge,
+    sites.site as gauge,
     events.started_at,
     events.ended_at,
     extract(epoch from events.ended_at - events.started_at)::float8 / 3600 as duration_h,
@@ -80,12 +77,21 @@ select
     (
         select records.source_id from lsm_core.records
         where
-            records.key = (rain.keys ->> ('records:' || events.inventory))::uuid
+            records.key = (own.records_keys ->> events.inventory)::uuid
             and records.record_no = events.record_no
     ) as source_id,
     events.distance_m,
     events.excluded_reason
 from lsm_core.run_rain as rain
+cross join
+    lateral (
+        select
+            (rain.keys ->> ('critical_events:rainfall.' || rain.rainfall))::uuid as critical_key,
+            (rain.keys ->> ('rain_events:' || rain.rainfall))::uuid as whole_key,
+            jsonb_object_agg(split_part(step.key, ':', 2), step.value) as records_keys
+        from jsonb_each(rain.keys) as step
+        where starts_with(step.key, 'records:')
+    ) as own
 cross join
     lateral (
         select
@@ -98,7 +104,7 @@ cross join
             critical.distance_m,
             critical.excluded_reason
         from lsm_core.critical_events as critical
-        where critical.key = (rain.keys ->> ('critical_events:rainfall.' || rain.rainfall))::uuid
+        where critical.key = own.critical_key
         union all
         select
             whole.site_no,
@@ -110,8 +116,9 @@ cross join
             null as distance_m,
             null as excluded_reason
         from lsm_core.rain_events as whole
-        where whole.key = (rain.keys ->> ('rain_events:' || rain.rainfall))::uuid
+        where whole.key = own.whole_key
     ) as events
+left join lsm_core.rain_sites as sites on rain.source_id = sites.source_id and events.site_no = sites.site_no
 where rain.is_published;
 
 comment on view lsm.rain_events is
@@ -161,18 +168,22 @@ select
     times.sample_id,
     times.moment,
     times.is_imputed,
-    (
-        select sites.site
-        from lsm_core.rain_states as states
-        inner join lsm_core.rain_sites as sites on states.source_id = sites.source_id
-        where
-            states.key = (models.keys ->> ('rain:' || (models.settings ->> 'rainfall')))::uuid
-            and sites.site_no = times.site_no
-    ) as gauge,
+    sites.site as gauge,
     times.distance_m
 from lsm_core.run_models as models
-inner join lsm_core.sample_times as times
-    on times.key = (models.keys ->> ('sample_times:' || models.model))::uuid
+cross join
+    lateral (
+        select
+            (models.keys ->> ('sample_times:' || models.model))::uuid as times_key,
+            (
+                select states.source_id from lsm_core.rain_states as states
+                where states.key = (models.keys ->> ('rain:' || (models.settings ->> 'rainfall')))::uuid
+            ) as source_id
+        from (values (true)) as once
+        offset 0
+    ) as own
+inner join lsm_core.sample_times as times on own.times_key = times.key
+left join lsm_core.rain_sites as sites on own.source_id = sites.source_id and times.site_no = sites.site_no
 where models.is_published;
 
 comment on view lsm.sample_dates is 'The date of each sample of a dated model, and the gauge of its rain.';
@@ -221,31 +232,27 @@ returns table (
 )
 language sql stable strict
 as $$
-    select
-        terms.predictor,
-        rain.value,
-        lsm_core.interpolate(x, y, rain.value, false),
-        rain.value > x[cardinality(x)],
-        square.is_forecast,
-        square.distance_m
-    from
-        lsm_core.run_models as models
-        inner join lsm_core.grids on grids.key = models.dem_key
-        cross join lateral lsm_core.cell_at(models.dem_key, geom) as spot
-        cross join lateral lsm_core.rain_on_map(
-            lsm_core.dated_query((keys ->> ('rain:' || (settings ->> 'rainfall')))::uuid, settings -> 'dating'),
-            settings -> 'dating',
-            grids,
-            date,
-            true,
-            (((spot.tile_id >> 16) << 8) + (spot.cell >> 8)) / lsm_core.rain_square(grids),
-            (((spot.tile_id & 65535) << 8) + (spot.cell & 255)) / lsm_core.rain_square(grids)
-        ) as square
-        inner join lsm_core.rain_terms as terms on terms.key = models.fit_key
-        cross join lateral (
-            select square.mm[array_position(array(select jsonb_array_elements_text(settings -> 'dating' -> 'names')), terms.predictor)]
-        ) as rain (value)
-    where models.study = $1 and models.model = $2 and models.is_published
+    with square as materialized (
+        select fit_key, array(select jsonb_array_elements_text(settings -> 'dating' -> 'names')) as names, rain.*
+        from
+            lsm_core.run_models as models
+            inner join lsm_core.grids on grids.key = models.dem_key
+            cross join lateral lsm_core.cell_at(models.dem_key, geom) as spot
+            cross join lateral lsm_core.rain_on_map(
+                lsm_core.dated_query((keys ->> ('rain:' || (settings ->> 'rainfall')))::uuid, settings -> 'dating'),
+                settings -> 'dating',
+                grids,
+                date,
+                true,
+                (((spot.tile_id >> 16) << 8) + (spot.cell >> 8)) / lsm_core.rain_square(grids),
+                (((spot.tile_id & 65535) << 8) + (spot.cell & 255)) / lsm_core.rain_square(grids)
+            ) as rain
+        where models.study = $1 and models.model = $2 and models.is_published
+    )
+    select predictor, value, lsm_core.interpolate(x, y, value, false), value > x[cardinality(x)], is_forecast, distance_m
+    from square
+    inner join lsm_core.rain_terms on key = fit_key
+    cross join lateral (select mm[array_position(names, predictor)]) as rain (value)
 $$;
 
 comment on function lsm.rain_for_score is

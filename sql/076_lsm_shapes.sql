@@ -69,13 +69,14 @@ begin
         ) as covered (tile, at_line, cols, lengths, amounts)
     ),
     tallies as materialized (
-        select width_bucket(score, breaks) as rank, reach::int + 1 as reach_rank,
-            sum(amount) as amount, sum(amount * score) as score_sum, max(score) as highest
+        select width_bucket(score::float8, breaks) as rank, reach::int + 1 as reach_rank,
+            sum(amount) as amount, sum(amount * score) as score_sum, max(score)::float8 as highest
         from (
-            select amount, unnest(scores[col + 1:col + length])::float8 as score, unnest(reaches[col + 1:col + length]) as reach
+            select amount, unnest(scores[col + 1:col + length]) as score, unnest(reaches[col + 1:col + length]) as reach
             from (
                 select scores, reaches, unnest(cols), unnest(lengths), unnest(amounts) from lines
             ) as runs (scores, reaches, col, length, amount)
+            offset 0
         ) as each_cell
         group by 1, 2
     )

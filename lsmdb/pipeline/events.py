@@ -36,7 +36,8 @@ _FAILURES = """
         ) as cut
         where moments.key = %(moments)s
     )
-    select inventory, record_no, site_no, distance_m, extract(epoch from cut)::float8 as cut_s, excluded_reason
+    select inventory, record_no, site_no, distance_m, extract(epoch from cut)::float8 as cut_s,
+        excluded_reason
     from failures
     full join lsm_core.rain_of(
         lsm_core.rain_query(%(source)s, %(rule)s, '{rain_1d}'),

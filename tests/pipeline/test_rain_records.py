@@ -103,6 +103,30 @@ def test_a_gap_is_never_dry_and_the_next_complete_gauge_steps_in(db, load):
     assert blended[0] == pytest.approx((9 * 1 + 3) / 10)
 
 
+@pytest.mark.parametrize("method", ["nearest", "inverse_distance"])
+def test_many_places_at_once_get_what_each_gets_alone(db, load, method):
+    rng = np.random.default_rng(0)
+    west, east = np.where(rng.random((2, 60)) < 0.1, np.nan, rng.gamma(1, 2, (2, 60)).round(1))
+    load({"west": west, "east": east})
+    places = [f"SRID=4326;POINT({x} {y})" for x, y in rng.normal((10.05, 45), 0.1, (200, 2))]
+    untils = [hours(int(count)) for count in rng.integers(30, 40, 200)]
+    places[0], untils[1] = None, None
+    asked = (
+        "from lsm_core.rain_sources, lsm_core.rain_query(source_id, %s, '{rain_2h,rain_max_1h}') as query, "
+        "lsm_core.rain_of(query, %s::text[]::geometry[], %s::timestamptz[], false) where name = %s"
+    )
+
+    def read(places, untils):
+        rule = Jsonb({"method": method, "completeness": 0.9})
+        query = f"select mm, site_no, distance_m {asked} order by place_no"
+        return db.execute(query, [rule, places, untils, load.name]).fetchall()
+
+    found = read(places, untils)
+    assert found == [read([x], [until])[0] for x, until in zip(places, untils, strict=True)]
+    assert found[:2] == [(None, None, None)] * 2
+    assert {site for _, site, _ in found[2:]} == {0, 1, None}
+
+
 def test_new_hours_append_and_corrected_ones_replace(db, load):
     assert load({"west": [1, 2, np.nan, 4]}) == {"appended": 3, "corrected": 0, "unchanged": 0}
     assert load({"west": [4, 5]}, START + timedelta(hours=3)) == {
