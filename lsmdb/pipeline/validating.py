@@ -45,23 +45,24 @@ def validate(
     def store(key: FoldKey, own: Scores, common: Scores) -> None:
         arrays = [ids[own["row"]], own["score"], own["slope_only_score"]]
         arrays += [common_ids[common["row"]], common["score"]]
-        copy.write_row((job.key, *key, *map(to_binary, arrays, _ARRAYS)))
+        # Left open between folds, a COPY would hold up every DROP DATABASE on the server.
+        with connection.cursor().copy("copy lsm_core.folds from stdin (format binary)") as copy:
+            copy.set_types(["uuid", "text", "int4", "int4", *["bytea"] * len(_ARRAYS)])
+            copy.write_row((job.key, *key, *map(to_binary, arrays, _ARRAYS)))
 
-    with connection.cursor().copy("copy lsm_core.folds from stdin (format binary)") as copy:
-        copy.set_types(["uuid", "text", "int4", "int4", *["bytea"] * len(_ARRAYS)])
-        validation = cross_validate(
-            model,
-            **rows[""],
-            common=CommonTest(**rows["common_"]),
-            ordinary=CommonTest(**rows["ordinary_"]) if "ordinary_" in rows else None,
-            independent={name: test for name, (test, _) in tests.items()},
-            schemes=[*job.settings["schemes"], *IN_TIME],
-            anchors=landslides[["x", "y"]].to_numpy(),
-            natural_share=share,
-            probe=probe,
-            sink=store,
-            **{name: job.settings[name] for name in _SETTINGS},
-        )
+    validation = cross_validate(
+        model,
+        **rows[""],
+        common=CommonTest(**rows["common_"]),
+        ordinary=CommonTest(**rows["ordinary_"]) if "ordinary_" in rows else None,
+        independent={name: test for name, (test, _) in tests.items()},
+        schemes=[*job.settings["schemes"], *IN_TIME],
+        anchors=landslides[["x", "y"]].to_numpy(),
+        natural_share=share,
+        probe=probe,
+        sink=store,
+        **{name: job.settings[name] for name in _SETTINGS},
+    )
     for table, frame in {
         "fold_metrics": validation.metrics,
         "fold_names": validation.names,
