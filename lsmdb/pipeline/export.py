@@ -58,6 +58,8 @@ def export(connection: Connection, run: Run, name: str, path: Path) -> None:
     grids = [*maps, *classed, *reaches, *layers, *masks]
     if name not in (*grids, *_VECTORS):
         hint = suggest(name, [*grids, *_VECTORS])
+        if name in (f"{model}.reach" for model in models):
+            hint = "Reach is computed only for a study with zones or assets."
         raise InputError(f"Study '{run.study}' has nothing named '{name}'. {hint}")
     require_writable(path.parent)
     grid = tiles.read_grid(connection, run.keys["dem"])
