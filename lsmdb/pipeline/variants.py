@@ -163,9 +163,7 @@ class _Rows:
         self._samples = _with_records(connection, job, pd.concat(samples, ignore_index=True))
         self._samples["group"] = tables.groups(self._samples)
         self._features = pd.concat(features, ignore_index=True)
-        self._labels = {
-            name: frames.read_labels(connection, key) for name, key in job.group("classes").items()
-        }
+        self._labels = frames.read_labels_of(connection, job.group("classes"))
         self.pool = self._as_pool(protocol, len(samples[0]), "common_times" in job.parents)
         self._latest: tuple[dict[str, Any], tuple[Table, Table | None]] | None = None
         self._selected: dict[str, np.ndarray] = {}

@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from lsmdb.db.tables.columns import identifier, metadata, product, required
+from lsmdb.db.tables.columns import identifier, metadata, numbers, product, required
 
 
 def _of_trial(name: str, comment: str, *columns: Column) -> Table:
@@ -23,10 +23,6 @@ def _of_trial(name: str, comment: str, *columns: Column) -> Table:
         "trial", ForeignKey("trials.trial", ondelete="CASCADE"), primary_key=True
     )
     return Table(name, metadata, trial, *columns, comment=comment)
-
-
-def _numbers(*names: str) -> list[Column]:
-    return [Column(name, Double) for name in names]
 
 
 Table(
@@ -46,7 +42,7 @@ _of_trial(
     identifier("metric", Text),
     required("fold_values", ARRAY(REAL, dimensions=2)),
     required("folds", Integer),
-    *_numbers("value", "lower", "upper"),
+    *numbers("value", "lower", "upper"),
 )
 _of_trial(
     "trial_terms",
@@ -54,7 +50,7 @@ _of_trial(
     identifier("term_no"),
     required("predictor", Text),
     Column("label", Text),
-    *_numbers("increment", "odds_ratio", "lower", "upper"),
+    *numbers("increment", "odds_ratio", "lower", "upper"),
 )
 _of_trial(
     "trial_importance",
@@ -79,8 +75,8 @@ product(
     identifier("variant"),
     identifier("scheme", Text),
     identifier("metric", Text),
-    *_numbers("difference", "lower", "upper"),
+    *numbers("difference", "lower", "upper"),
     required("folds", Integer),
-    *_numbers("signed_rank_p", "ks_p"),
-    *_numbers("wilcoxon_p", "effect_size_r", "ks_statistic", "ks_p_uncorrected"),
+    *numbers("signed_rank_p", "ks_p"),
+    *numbers("wilcoxon_p", "effect_size_r", "ks_statistic", "ks_p_uncorrected"),
 )
