@@ -10,7 +10,10 @@ insert into glossary values
 ('better_model', 'The model that the corrected interval favours. Null if the interval holds 0.'),
 ('caveat', 'What limits this comparison, or rules it out.'),
 ('corrected_p', 'The p-value that belongs to the interval, which allows for overlapping folds.'),
-('effect_size_r', 'Rosenthal''s r for the Wilcoxon test: the absolute z over the root of the number of pairs.'),
+(
+    'effect_size_r',
+    'Rosenthal''s r for the Wilcoxon test: the absolute z over the root of the number of pairs.'
+),
 ('mean_score', 'The mean of the scores.'),
 (
     'observed_share',

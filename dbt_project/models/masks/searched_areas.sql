@@ -33,7 +33,8 @@ where lsm_core.require(
     (boundary.geom is not null and cardinality({{ parent_keys('landslides') }}) = 0)
     or exists (select 1 from reasons where reasons.excluded_reason is null),
     format(
-        'no landslide can be used (%s). Check the inventory''s crs, filters and reviews, the DEM and the boundary.',
+        'no landslide can be used (%s). '
+        || 'Check the inventory''s crs, filters and reviews, the DEM and the boundary.',
         (
             select
                 coalesce(string_agg(
