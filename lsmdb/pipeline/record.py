@@ -3,12 +3,13 @@
 import hashlib
 import json
 import math
+import struct
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyproj
 import rasterio.features
-import shapely
 from psycopg import Connection
 from psycopg.rows import dict_row
 
@@ -161,7 +162,13 @@ def _stage_patches(
         copy.set_types(["bytea", "int4", "int4"])
         for rank in range(1, ranks.max() + 1):
             for outline, code in rasterio.features.shapes(other, ranks == rank, 4, transform):
-                copy.write_row((shapely.geometry.shape(outline).wkb, rank, int(code)))
+                copy.write_row((_polygon_wkb(outline["coordinates"]), rank, int(code)))
+
+
+def _polygon_wkb(rings: list[list[tuple[float, float]]]) -> bytes:
+    """By way of shapely, this takes longer than tracing the outline."""
+    packed = (struct.pack(f"<I{2 * len(ring)}d", len(ring), *chain(*ring)) for ring in rings)
+    return struct.pack("<BII", 1, 3, len(rings)) + b"".join(packed)
 
 
 def _sha256(file: Path) -> str:
