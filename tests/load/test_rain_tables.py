@@ -142,6 +142,8 @@ def test_missing_rain_is_never_dry(read):
     record = read(hourly(1, "", "NA", "#DIV/0!", -1, 99.9, "Trace", "<0.1", 2), nodata=99.9)
     assert seen(record)["gauge"][1] == [1, None, None, None, None, None, 0, 0, 2]
     assert "Intervals without a reading, kept as gaps: 5 of 9." in record.notes
+    named = [note.split(": ", 1)[1] for note in record.notes if note.startswith("Negative")]
+    assert named == ["rain.csv, row 6, column 'rain'."]
 
 
 def test_repeated_rows(read):

@@ -36,7 +36,10 @@ def read_rain(source: RainSource) -> RainRecord:
             record = _record(_find(files, source, remarks), source, remarks)
         except InputError as error:
             raise InputError(as_packed(str(error))) from None
-    return replace(record, notes=[as_packed(note) for note in record.notes])
+    notes = [as_packed(note) for note in record.notes]
+    for path in paths:  # notes go into the report, whose readers need not see the user's folders
+        notes = [note.replace(str(path), path.name) for note in notes]
+    return replace(record, notes=notes)
 
 
 def _find(files: list[Path], source: RainSource, remarks: Remarks) -> Found:
