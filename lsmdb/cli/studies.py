@@ -25,13 +25,6 @@ _THRESHOLDS = """
 """
 
 
-def _headline(means: dict[tuple[str, str, str], Decimal | None], model: str) -> Decimal | None:
-    """The lower of the model's own sample and the common test, under the strictest scheme."""
-    scheme = "space_time" if (model, "space_time", "auroc") in means else "spatial"
-    both = (means.get((model, scheme, metric)) for metric in ("auroc", "auroc_common"))
-    return min((each for each in both if each is not None), default=None)
-
-
 def run(
     study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml")],
     data: Annotated[
@@ -44,6 +37,7 @@ def run(
 ) -> None:
     """Run a study. Its files become a validated map, a report and rows in schema lsm."""
     from lsmdb.db.connect import connect
+    from lsmdb.db.runs import quoted_auroc
     from lsmdb.pipeline.run import StudyJob
     from lsmdb.pipeline.scheduling import scheduled
 
@@ -56,6 +50,7 @@ def run(
             [done.run_id],
         )
         means = {row[:3]: row[3] for row in rows}
+        quoted = {name: quoted_auroc(connection, done, name) for name in job.graph.study.models}
         thresholds = connection.execute(_THRESHOLDS, [done.study]).fetchall()
     print(f"Published run {done.run_id} of {done.study}\n")
     if models := list(job.graph.study.models):
@@ -63,7 +58,11 @@ def run(
             name: key for name, key in _HEADLINE.items() if any((m, *key) in means for m in models)
         }
         table = [
-            [m, _headline(means, m), *(means.get((m, *key)) for key in shown.values())]
+            [
+                m,
+                quoted[m] and Decimal(f"{quoted[m]:.3f}"),
+                *(means.get((m, *key)) for key in shown.values()),
+            ]
             for m in models
         ]
         print_rows(["model", "AUROC to quote", *shown], table)

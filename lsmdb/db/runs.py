@@ -43,3 +43,14 @@ def find_run(connection: Connection, study: str, run_id: int | None = None) -> R
         wanted = f"run {run_id}" if run_id is not None else "published run"
         raise InputError(f"Study '{study}' has no {wanted}. See the view lsm.runs.")
     return run
+
+
+def quoted_auroc(connection: Connection, run: Run, model: str) -> float | None:
+    """The lower of the model's own sample and the common test, under the strictest scheme."""
+    found = connection.execute(
+        "select min(mean) from lsm_core.performance where key = %s "
+        "and metric in ('auroc', 'auroc_common') and scheme in ('spatial', 'space_time') "
+        "group by scheme order by scheme = 'space_time' desc limit 1",
+        [run.keys[f"performance:{model}"]],
+    ).fetchone()
+    return found[0] if found else None

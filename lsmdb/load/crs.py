@@ -87,3 +87,10 @@ def _extent(bounds: Bounds, crs: CRS) -> str:
     if crs.is_geographic or not all(abs(value) <= 540 for value in lonlat):
         return text
     return text + " (longitude {0:.3f} to {2:.3f}, latitude {1:.3f} to {3:.3f})".format(*lonlat)
+
+
+def local_srid(lon: float, lat: float) -> int:
+    """The UTM zone of a place, or near a pole the universal polar stereographic."""
+    if -80 <= lat <= 84:
+        return (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
+    return 5041 if lat > 0 else 5042

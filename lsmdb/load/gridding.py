@@ -9,7 +9,7 @@ from lsmdb.errors import InputError
 from lsmdb.grid import Grid
 from lsmdb.load import limits
 from lsmdb.load.checksum import name_of
-from lsmdb.load.crs import LONLAT, SET_CRS, Bounds, move_bounds, parse_crs, transformer
+from lsmdb.load.crs import LONLAT, SET_CRS, Bounds, local_srid, move_bounds, parse_crs, transformer
 from lsmdb.load.mosaic import HAIR, Mosaic, open_mosaics
 from lsmdb.study.sources import Source
 
@@ -46,11 +46,7 @@ def _choose_srid(name: str, mosaics: list[Mosaic], requested: str | None) -> int
     west, south, east, north = bounds_of(mosaics, LONLAT)
     if not np.isfinite([west, south, east, north]).all():
         raise InputError(f"{name} lies nowhere on Earth in {first.crs.name}. {SET_CRS}")
-    lon, lat = (west + east) / 2, (south + north) / 2
-    if -80 <= lat <= 84:
-        zone = (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
-    else:
-        zone = 5041 if lat > 0 else 5042  # universal polar stereographic
+    zone = local_srid((west + east) / 2, (south + north) / 2)
 
     if requested:
         crs = parse_crs(requested, "[grid]")

@@ -5,19 +5,13 @@ from pathlib import Path
 from psycopg import Connection
 
 from lsmdb.db import frames, tiles
-from lsmdb.db.runs import Run, find_run
+from lsmdb.db.runs import Run, find_run, quoted_auroc
 from lsmdb.errors import InputError
 from lsmdb.pipeline.run import GraphJob
 from lsmdb.pipeline.steps.applied import Original, plan_applied
 from lsmdb.study.read import read_options, read_study
 from lsmdb.study.region import Region
 
-# The lower of the two samples, under the strictest scheme: the figure that its own report quotes.
-_AUROC = """
-    select min(mean) from lsm_core.performance
-    where key = %s and metric in ('auroc', 'auroc_common') and scheme in ('spatial', 'space_time')
-    group by scheme order by scheme = 'space_time' desc limit 1
-"""
 _HAS_INVENTORY = """
     select from lsm_core.steps where study = %s and stage = 'runs' and settings -> 'inventories' <> '{}'
 """
@@ -61,7 +55,7 @@ def _original(connection: Connection, run: Run, model: str) -> Original:
             "a predictor other than rain, and applicability = true under [maps]."
         )
     layers = run.settings["available_layers"]
-    [(auroc,)] = connection.execute(_AUROC, [run.keys[f"performance:{model}"]])
+    auroc = quoted_auroc(connection, run, model)
     return Original(
         run,
         model,

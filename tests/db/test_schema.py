@@ -1,3 +1,5 @@
+import re
+
 import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -72,3 +74,17 @@ def test_a_tile_draws_each_cell_once(db, salt):
         "from generate_series(0, 65535) n, lsm_core.shuffled_cell(n, %s) c"
     )
     assert one(db, query, salt) == (65536, 0, 65535)
+
+
+def test_the_trigger_deletes_the_rows_that_no_foreign_key_does(db):
+    source = "".join(
+        one(db, "select prosrc from pg_proc where proname = %s", name)
+        for name in ("sweep_tiles", "drop_tiles")
+    )
+    loose = {
+        table.name
+        for table in tables.metadata.tables.values()
+        if "key" in table.c and not table.c.key.foreign_keys
+    }
+    assert "samples" in loose
+    assert loose - set(re.findall(r"\w+", source)) == {"products"}
