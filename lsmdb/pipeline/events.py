@@ -15,6 +15,7 @@ from lsmdb.db.ledger import Job
 from lsmdb.errors import InputError
 from lsmdb.grid import Grid
 from lsmdb.load.classes import class_codes
+from lsmdb.load.crs import local_srid
 from lsmdb.pipeline.steps.rain import HALF_DAY_S
 
 # A landslide this long after the last rain event was not triggered by it.
@@ -74,7 +75,7 @@ def extent(connection: Connection, job: Job) -> None:
         "inner join lsm_core.rain_states using (source_id) where key = any(%s)",
         [list(job.parents.values())],
     )
-    srid = (32601 if south + north >= 0 else 32701) + int((west + east) / 2 + 180) // 6 % 60
+    srid = local_srid((west + east) / 2, (south + north) / 2)
     bounds = Transformer.from_crs(4326, srid, always_xy=True).transform_bounds(
         west, south, east, north
     )
