@@ -57,7 +57,7 @@ def _grow(tree: Tree) -> None:
                 high[node, column] = max(high[node, column], values[row, column])
         left = 2 * node + 1
         if left < len(low):
-            widest = np.argmax((high[node] - low[node]) * tree.scales)
+            widest = int(np.argmax((high[node] - low[node]) * tree.scales))
             middle = tree.last[left] = tree.first[left + 1] = (first + last) // 2
             tree.first[left], tree.last[left + 1] = first, last
             _select(values, tree.order, widest, first, middle, last - 1)
