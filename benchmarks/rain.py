@@ -37,7 +37,7 @@ def loading(db: Connection, folder: Path) -> dict[str, Any]:
                 f"{gauge}|20{line}\n" for line in lines if "NA" not in line and line[-1] != "|"
             )
     db.execute("create table peer (gauge int, time timestamptz, mm real)")
-    options = [
+    options: list[str | Path] = [
         "--gauges",
         liguria / "table_of_raingauges.csv",
         "--gauge-id",
