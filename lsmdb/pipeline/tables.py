@@ -85,7 +85,7 @@ def as_rows(
     rows = {
         "X": features[predictors].assign(**classes),
         "y": samples["is_landslide"].to_numpy(),
-        "xy": samples[["x", "y"]].to_numpy(),
+        "xy": np.c_[samples["x"], samples["y"]],  # a view would keep the other columns in memory
         "groups": samples["group"].to_numpy(),
         "slope": features[BASELINE_SLOPE].to_numpy(),
     }

@@ -74,6 +74,8 @@ def stack_rows(
     if ordinary is not None and np.any(ordinary.y):
         raise InputError("The ordinary rows must all be absences, but some are landslides.")
     arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if all(part.time is None for part in given.values()):
+        arrays["time"] = arrays["period"] = np.broadcast_to(np.nan, ends[-1])  # takes no room
     groups = np.unique(arrays["groups"][: ends[2]], return_inverse=True)[1]
     # An independent row is a group of its own, and so has no say in the others' folds.
     groups = arrays["groups"] = np.r_[groups, groups.max() + 1 + np.arange(ends[-1] - ends[2])]
