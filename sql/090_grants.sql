@@ -12,9 +12,9 @@ declare
     content constant text := 'source_id, geom, problem, earliest, latest, date_text, type, activity, '
         'trigger, event, source, reliability, accuracy_m, links, attributes, is_retired';
     products text := (
-        select string_agg(attrelid::regclass::text, ', ')
+        select string_agg(distinct attrelid::regclass::text, ', ')
         from pg_attribute inner join pg_class on pg_class.oid = attrelid
-        where relnamespace = 'lsm_core'::regnamespace and relkind = 'r' and attname = 'key'
+        where relnamespace = 'lsm_core'::regnamespace and relkind = 'r' and attname in ('key', 'trial')
     );
     -- Users may keep objects of their own in lsm.
     everything text := (
@@ -43,8 +43,6 @@ begin
             ('{editor,reviewer}', 'insert, update on lsm_core.value_map, lsm_core.import_bases'),
             ('{reviewer}', 'update (review) on lsm.inventory_review'),
             ('{modeller}', 'insert, update, delete on lsm_core.studies, lsm_core.steps, ' || products),
-            ('{modeller}', 'insert, update, delete on lsm_core.trials, lsm_core.trial_metrics, '
-                'lsm_core.trial_terms'),
             ('{modeller}', 'insert, update, delete on lsm_core.track_record, lsm_core.track_states'),
             ('{modeller}', 'insert (study, run_id, cause) on lsm_core.publications'),
             ('{modeller}', 'insert, update, delete on lsm_core.rain_sites, lsm_core.rain_chunks')

@@ -7,7 +7,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import lsmdb
-from lsmdb.db import install
+from lsmdb.db import install, tables
 from lsmdb.db.connect import database_url
 from lsmdb.db.roles import set_role
 from tests import sites
@@ -26,6 +26,11 @@ MAY = {
     "update lsm.inventory_review set review = 'accepted'": {"reviewer"},
     "update lsm_core.fits set model = '{}'": {"modeller"},
     "delete from lsm_core.tiles": {"modeller"},
+    **{
+        f"insert into {table} select * from {table} where false": {"modeller"}
+        for table in tables.metadata.tables.values()
+        if table.name.startswith("trial")
+    },
     "update lsm_core.studies set published_key = null": {"modeller"},
     "select lsm_core.clean_up('site')": {"modeller"},
     "update lsm.inventory_records set review = 'accepted'": set(),
