@@ -24,7 +24,9 @@ from lsmdb.pipeline.geopackage import write_layer
 from lsmdb.pipeline.mapping_unit import generalise, highest_in_patches
 from lsmdb.pipeline.outputs import write_outputs
 from lsmdb.pipeline.rasters import read_breaks
+from lsmdb.pipeline.room import memory_bytes
 
+_BYTES_A_CELL = 16  # a patch may be of any size, so the whole map is generalised at once
 _PIN = """
     select run_id, note, pinned_at::text, pinned_by
     from lsm_core.pins inner join lsm_core.study_runs using (key)
@@ -76,6 +78,11 @@ def write_record(
     run = find_run(connection, study, pin["run_id"])
     grid = tiles.read_grid(connection, run.keys["dem"])
     srid = _national_srid(crs, grid)
+    if (need := grid.extent.size * _BYTES_A_CELL) > (there := memory_bytes()):
+        raise InputError(
+            f"Generalising a map of {grid.extent.size:,} cells needs {need / 1e9:,.1f} GB of memory, "
+            f"and this process can have {there / 1e9:,.1f} GB. Export on a machine with more."
+        )
     with replacing(folder) as draft:
         draft.mkdir()
         write_outputs(connection, run, draft, say)

@@ -21,6 +21,7 @@ import lsmdb
 from lsmdb.db import assets, ledger, publishing, tiles
 from lsmdb.db.connect import connect
 from lsmdb.db.runs import find_run
+from lsmdb.pipeline.record import write_record
 from lsmdb.pipeline.refresh import refresh
 from tests.agency import Agency
 from tests.databases import scratch_database
@@ -238,6 +239,14 @@ def test_a_correction_refits_but_nothing_replaces_or_prunes_a_pinned_run(db, age
     publishing.roll_back(db, "agency", 2, False)
     assert answers(db, "agency") == pinned
     publishing.publish(db, "agency", waiting, force=True)
+
+
+def test_an_export_that_cannot_fit_in_memory_is_refused(db, agency, monkeypatch, tmp_path):
+    (limit := tmp_path / "memory.max").write_text("1000")
+    monkeypatch.setattr("lsmdb.pipeline.room.CONTAINER_LIMITS", [limit])
+    with pytest.raises(lsmdb.InputError, match="Generalising a map"):
+        write_record(db, "agency", None, tmp_path / "plan", "EPSG:2056", 2000, print)
+    assert not (tmp_path / "plan").exists()
 
 
 def test_a_pinned_run_exports_with_no_patch_lowered_unannounced(db, agency, cli):
