@@ -78,9 +78,10 @@ def server():
 
 
 def command_lines(pid):
-    """Of a process and its children."""
+    """Of a process and its children, which are listed by the thread that started them."""
     try:
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [child for each in lists for child in each.read_text().split()]
         return Path(f"/proc/{pid}/cmdline").read_text() + "".join(map(command_lines, children))
     except OSError:
         return ""

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -59,7 +60,8 @@ def models() -> dict[str, str]:
 @cache
 def _kept_models() -> dict[str, str]:
     project = assets.DBT_PROJECT
-    files = [project / "dbt_project.yml", *sorted(project.glob("m*/**/*.*"))]  # macros and models
+    of_models = (project.glob(f"m*/**/[!.]*.{kind}") for kind in ("sql", "yml"))  # and macros
+    files = [project / "dbt_project.yml", *sorted(chain(*of_models))]
     content = [[file.name, file.read_text("utf-8")] for file in files]
     kept = _cached("models", content, ".json")
     with suppress(OSError, ValueError):

@@ -86,26 +86,30 @@ def _compute(connection: Connection, variants: Variants, missing: Batch, say: Sa
         return sum(seconds[_learner(variants, number)] for number, _ in batch)
 
     total, every = work(missing), len(variants.grid.numbers)
+    # A short job gets threads, which gain little, as much of a small fit holds the GIL.
+    is_long = total > _WORTH_PROCESSES_S
+    at_once = min(cores, len(missing)) if is_long else 1
     say(
         f"  {fits * len(missing):,} fits for {len(missing):,} of {every:,} variants: "
-        f"about {_duration(total / min(cores, len(missing)))}"
+        f"about {_duration(total / at_once)}"
     )
     batches = _batches(variants, missing, seconds, min(_BATCH_S, total / cores / 4))
-    progress = _Progress(len(missing), total, say)
-    with workers.in_processes() if total > _WORTH_PROCESSES_S else nullcontext():
+    progress = _Progress(len(missing), total, at_once, say)
+    with workers.in_processes() if is_long else nullcontext():
         store = partial(_store_trials, variants)
         workers.each(connection, store, batches, on_done=lambda of: progress.add(len(of), work(of)))
 
 
 class _Progress:
-    def __init__(self, variants: int, work: float, say: Say) -> None:
-        self._variants, self._work, self._say = variants, work, say
+    def __init__(self, variants: int, work: float, at_once: int, say: Say) -> None:
+        self._variants, self._work, self._at_once, self._say = variants, work, at_once, say
         self._done, self._worked = 0, 0.0
         self._start = self._told = monotonic()
 
     def add(self, variants: int, work: float) -> None:
         self._done, self._worked, now = self._done + variants, self._worked + work, monotonic()
-        if self._done < self._variants and now - self._told >= _TELL_EVERY_S:
+        # Before each worker has finished something, most of the work done is unseen.
+        if self._at_once <= self._done < self._variants and now - self._told >= _TELL_EVERY_S:
             self._told, left = now, (now - self._start) * (self._work / self._worked - 1)
             self._say(
                 f"  {self._done:,} of {self._variants:,} variants done, about {_duration(left)} left"
