@@ -214,18 +214,32 @@ where variants.is_published;
 comment on view lsm.experiment_importance is
 'The percentage points of deviance explained that each additive variant loses without a predictor.';
 
+-- From the maps to their variants, of which there may be far more.
 create or replace view lsm_core.variant_maps as
 select
-    variants.*,
-    variants.experiment || '.' || variants.variant as map,
+    run.study,
+    run.run_id,
+    run.is_published,
+    name.parts[1] as experiment,
+    variants.key,
+    variants.variant,
+    variants.varied,
+    variants.reference_variant,
+    variants.trial,
+    array_to_string(name.parts, '.') as map,
     counted.cells * grids.cell_m ^ 2 / 1e6 as susceptible_km2,
     counted.cells::float8 / counted.total as susceptible_share
 from lsm_core.study_runs as run
 cross join lateral jsonb_each_text(run.keys) as step
-inner join lsm_core.run_variants as variants
-    on
-        run.run_id = variants.run_id
-        and step.key = 'map:' || variants.experiment || '.' || variants.variant
+cross join lateral regexp_matches(step.key, '^map:(.+)\.([1-9]\d{0,5})$') as name (parts)
+cross join
+    lateral (
+        select stored.* from lsm_core.variants as stored
+        where
+            stored.key = (run.keys ->> ('experiment:' || name.parts[1]))::uuid
+            and stored.variant = name.parts[2]::int
+        offset 0
+    ) as variants
 inner join lsm_core.grids on grids.key = (run.keys ->> 'dem')::uuid
 cross join
     lateral (

@@ -133,7 +133,9 @@ def lines(experiment: Experiment) -> list[Lines]:
     if len(sizes) == 2 and max(sizes.values()) <= MOST_ROWS:
         return []
     few = [name for name in sizes if name not in ordered and sizes[name] <= len(DISTINCT)]
-    return _lines(experiment, _panels(experiment)[:2], ordered, few[-1:])
+    while np.prod([sizes[name] for name in few]) > len(DISTINCT):
+        few.pop(0)
+    return _lines(experiment, _panels(experiment)[:2], ordered, few)
 
 
 def heat_maps(experiment: Experiment) -> list[HeatMap]:
