@@ -35,7 +35,14 @@ def line(name: str, row: dict) -> str:
         ratio = f"**{ratio}**"
     times = [f"{float(f'{each:.3g}'):,g}" if each else "" for each in (peer_s, lsmdb_s)]
     work = f"[{row['work']}](../benchmarks/{name}.py)"
-    cells = [work, row.get("peer"), *times, ratio, f"{target:g}×" if target else "", row["note"]]
+    cells = [
+        work,
+        row.get("peer"),
+        *times,
+        ratio,
+        f"{target:g}×" if target else "",
+        row.get("note"),
+    ]
     return f"| {' | '.join(cell or '' for cell in cells)} |\n"
 
 
