@@ -14,7 +14,7 @@ from lsmdb.errors import InputError
 from lsmdb.learn import readings
 from lsmdb.learn.base import Classifier, require_among
 from lsmdb.learn.columns import Classes, Column, label_of, read_classes, require_columns
-from lsmdb.learn.counts import Counts, Numbers, Summary
+from lsmdb.learn.counts import Counts, Numbers, Summary, log_odds
 from lsmdb.learn.fitting import listed
 from lsmdb.learn.model import AdditiveModel
 from lsmdb.learn.terms import Curve, Factor, Line, NumberTerm
@@ -178,8 +178,7 @@ class AdditiveClassifier(Classifier):
         model, deviance = self._fit_terms(summaries, is_landslide)
         self.deviance_explained_ = 1 - deviance / _null_deviance(is_landslide)
         if self.balance:
-            odds = np.count_nonzero(is_landslide) / np.count_nonzero(~is_landslide)
-            model = replace(model, intercept=model.intercept - float(np.log(odds)))
+            model = replace(model, intercept=model.intercept - log_odds(is_landslide))
         self.model_: AdditiveModel = model
         for name, term in model.terms.items():
             if isinstance(term, Factor):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsmdb.learn.blocks import Block, RandomBlock
+from lsmdb.learn.counts import log_odds
 from lsmdb.learn.design import Design
 from lsmdb.learn.solver import Group, Solution, solve
 
@@ -50,8 +51,7 @@ class Fit:
         self._design = design = Design([block.design for block in blocks.values()], is_landslide)
         self._spans = spans = dict(zip(blocks, design.spans, strict=True))
         coef, penalty = np.zeros(design.size), np.full(design.size, _NO_PENALTY)
-        landslides = np.count_nonzero(is_landslide)
-        coef[0] = np.log(landslides / (len(is_landslide) - landslides))
+        coef[0] = log_odds(is_landslide)
         self._free, tuned = {}, []
         for name, block in blocks.items():
             penalised = slice(spans[name].start + block.free, spans[name].stop)

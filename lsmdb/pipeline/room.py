@@ -17,6 +17,7 @@ from psycopg import Connection
 from lsmdb.db import server
 from lsmdb.db.connect import Say, external_url
 from lsmdb.db.ledger import Job
+from lsmdb.db.tiles import SIDE
 from lsmdb.errors import InputError
 from lsmdb.terrain import catalogue
 from lsmdb.terrain.limits import takes_whole_grid
@@ -69,8 +70,6 @@ class Room:
         )
         if tiles < _FEWEST_TILES:
             return
-        from lsmdb.db.tiles import SIDE  # a run with nothing to do loads no numpy
-
         self._require_disk(_grids_need(tiles * SIDE**2, dem_bytes, jobs))
         if _routes_flow(jobs):  # steep ground has hardly any links, so this never refuses
             about = _PROCESS_BYTES + tiles * SIDE**2 * _FLOW_LINKS

@@ -10,7 +10,7 @@ import pandas as pd
 from lsmdb.classes import class_ranks
 from lsmdb.legends import DISTINCT
 from lsmdb.report.activity import Activity, YearAxis
-from lsmdb.report.svg import Axis, LogAxis, band, dots, line
+from lsmdb.report.svg import LEFT, RIGHT, TOP, Axis, LogAxis, band, dots, line
 
 MOST_ROWS = 40
 CLASS_STARTS = (0.2, 0.4, 0.6, 0.8)
@@ -214,12 +214,12 @@ def _lines(
         assert places is not None
         low, high = places.min(), places.max()
         is_wide = 0 < low < high / 50
-        x = LogAxis.around(places, 46, 284) if is_wide else Axis(low, high, 46, 284)
+        x = LogAxis.around(places, LEFT, RIGHT) if is_wide else Axis(low, high, LEFT, RIGHT)
         means = [(title, of.groupby([names, places]).mean()) for title, of in panels]
         # AUROCs share a scale, so that the gap between them shows.
         aurocs = pd.concat([of for title, of in means if title.startswith("AUROC")])
         for title, of in means:
-            y = _around((aurocs if title.startswith("AUROC") else of).to_numpy(), 190, 10)
+            y = _around((aurocs if title.startswith("AUROC") else of).to_numpy(), 190, TOP)
             series = [
                 _series(name, colour, of.loc[name], x, y)
                 for name, colour in zip(names.unique(), DISTINCT, strict=False)
